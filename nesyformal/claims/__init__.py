@@ -1,0 +1,1 @@
+"""The trusted judges: each checks an argument for or against a claim."""

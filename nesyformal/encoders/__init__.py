@@ -1,0 +1,1 @@
+"""A module for each method that turns a knowledge base into a network."""

@@ -1,0 +1,1 @@
+"""Maps from a network's states to sets of interpretations."""

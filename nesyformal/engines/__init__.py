@@ -1,0 +1,1 @@
+"""Decision procedures for obligations; they know nothing of theories."""

@@ -1,0 +1,1 @@
+"""A reader for each value of `[encoding] type`."""

@@ -1,0 +1,1 @@
+"""Formulas and logical systems: data and plain evaluation."""

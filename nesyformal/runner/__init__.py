@@ -1,0 +1,1 @@
+"""Runs claims in workers that can be killed."""

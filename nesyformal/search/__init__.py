@@ -1,0 +1,1 @@
+"""Finds the arguments that the judges check. Nothing here is trusted."""
