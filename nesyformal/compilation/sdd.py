@@ -1,0 +1,184 @@
+"""Bottom-up compilation with PySDD, as a race between vtrees.
+
+No one vtree suits every formula, and a bad one never finishes. So several attempts take turns, and the one
+that has made the fewest nodes goes next. Nodes are counted rather than seconds, so the result is repeatable.
+"""
+
+import tempfile
+from collections.abc import Callable, Generator, Sequence
+from functools import cache, partial
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from pysdd import sdd
+
+from nesyformal.compilation import vtrees
+from nesyformal.compilation.cone import Cone
+from nesyformal.compilation.flat import FALSE, TRUE, FlatBuilder, FlatCircuit, leaf
+
+Node = Any
+
+# Work is the number of nodes made, of which there are some 300,000 in a second.
+_TURN = 5_000
+# Reordering as it goes is slow, and pays only where every fixed vtree has long been failing.
+_ADAPTIVE_HANDICAP = 500_000
+_LARGEST_MINIMISED = 10_000
+
+
+class Race:
+    """With `polish`, the others go on for a while after the first has finished, and the smallest wins."""
+
+    def __init__(self, cone: Cone, vtree: vtrees.Vtree | None, polish: bool):
+        self._cone = cone = cone.flattened()
+        self._polish = polish
+        self._finished: list[Attempt] = []
+        if vtree:
+            self._running = [Attempt(cone, lambda: vtree)]
+            return
+        orders = dict.fromkeys([tuple(vtrees.depth_first_order(cone)), tuple(range(cone.variables))])
+        structured = cache(lambda: vtrees.by_elimination(cone))
+        self._running = [
+            Attempt(cone, structured),
+            *(Attempt(cone, partial(vtrees.right_linear, order)) for order in orders),
+            Attempt(cone, structured, adaptive=True),
+        ]
+
+    @property
+    def work(self) -> int:
+        return min(attempt.work for attempt in self._running + self._finished)
+
+    @property
+    def status(self) -> str:
+        leader = max(self._running + self._finished, key=lambda attempt: attempt.steps)
+        total = sum(len(gate) - 1 for gate in self._cone.gates)
+        return f"{leader.steps:,} of {total:,} operations done, {leader.size:,} elements"
+
+    def turn(self) -> FlatCircuit | None:
+        """Give one attempt a turn. Returns the circuit once the race is over."""
+        attempt = min(self._running, key=lambda attempt: attempt.work)
+        if attempt.advance(_TURN):
+            self._running.remove(attempt)
+            self._finished.append(attempt)
+        if not self._finished:
+            return None
+        best = min(self._finished, key=lambda attempt: attempt.size)
+        if self._polish and best.size > 2 * self._cone.variables:
+            if any(other.work < 2 * self._finished[0].work for other in self._running):
+                return None
+            if best.size < _LARGEST_MINIMISED and self._cone.variables < 1000:
+                return best.minimised()
+        return best.circuit()
+
+
+class Attempt:
+    def __init__(self, cone: Cone, make_vtree: Callable[[], vtrees.Vtree], adaptive: bool = False):
+        self._cone = cone
+        self._make_vtree = make_vtree
+        self._adaptive = adaptive
+        self._manager: Any = None
+        self._operations = self._build()
+        self.work = _ADAPTIVE_HANDICAP if adaptive else 0
+        self.steps = 0
+
+    @property
+    def size(self) -> int:
+        return self._manager.live_size() if self._manager else 0
+
+    def advance(self, work: int) -> bool:
+        """Returns whether the attempt has finished."""
+        until = self.work + work
+        for node in self._operations:
+            self.steps += 1
+            self.work = max(self.work + 1, node.id + self._adaptive * _ADAPTIVE_HANDICAP)
+            if self._manager.dead_size() > 100_000 + 2 * self._manager.live_size():
+                self._manager.garbage_collect()
+            if self.work >= until:
+                return False
+        return True
+
+    def circuit(self) -> FlatCircuit:
+        return _flatten(self._roots, self._cone.variables)
+
+    def minimised(self) -> FlatCircuit:
+        """The search counts elements whose sub is false, which we drop, so it can do harm."""
+        before = self.circuit()
+        self._manager.minimize_limited()
+        return min(before, self.circuit(), key=lambda circuit: circuit.edges)
+
+    def _start(self) -> None:
+        vtree = self._make_vtree()
+        self._depths = dict(zip(vtrees.positions(vtree), vtrees.depths(vtree)))
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "vtree")
+            path.write_text(vtrees.to_text(vtree))
+            self._manager = sdd.SddManager.from_vtree(sdd.Vtree.from_file(bytes(path)))
+        if self._adaptive:
+            self._manager.auto_gc_and_minimize_on()
+
+    def _build(self) -> Generator[Node, None, None]:
+        self._start()
+        cone = self._cone
+        last_use = {
+            child >> 1: node for node, gate in enumerate(cone.gates, cone.variables + 1) for child in gate
+        }
+        last_use.update((root >> 1, 0) for root in cone.roots)
+        built = {
+            0: self._manager.false(),
+            **{v: self._manager.literal(v) for v in range(1, cone.variables + 1)},
+        }
+
+        def value(literal: int) -> Node:
+            return ~built[literal >> 1] if literal & 1 else built[literal >> 1]
+
+        for node, gate in enumerate(cone.gates, cone.variables + 1):
+            if len(gate) == 2:
+                built[node] = value(gate[0]) & value(gate[1])
+                yield built[node]
+            else:
+                built[node] = yield from self._conjoin([value(child) for child in gate])
+            for child in gate:
+                if last_use[child >> 1] == node:
+                    built.pop(child >> 1, None)
+        self._roots = [value(root) for root in cone.roots]
+
+    def _conjoin(self, factors: list[Node]) -> Generator[Node, None, Node]:
+        """From the bottom of the vtree up, so that what is already built is shared and not rebuilt."""
+        places = [-1 if f.is_true() or f.is_false() else f.vtree().position() for f in factors]
+        order = sorted(range(len(factors)), key=lambda i: (-self._depths.get(places[i], 0), places[i]))
+        result = None
+        for _, group in groupby(order, places.__getitem__):
+            bucket = [factors[i] for i in group]
+            while len(bucket) > 1:
+                merged = []
+                while len(bucket) > 1:
+                    merged.append(bucket.pop() & bucket.pop())
+                    yield merged[-1]
+                bucket += reversed(merged)
+            if result is None:
+                result = bucket[0]
+            else:
+                result &= bucket[0]
+                yield result
+        return result
+
+
+def _flatten(roots: Sequence[Node], variables: int) -> FlatCircuit:
+    builder = FlatBuilder(variables)
+    flat: dict[int, int] = {}
+    pending: list[tuple[Node, list[tuple[Node, Node]] | None]] = [(root, None) for root in roots]
+    while pending:
+        node, elements = pending.pop()
+        if elements is not None:
+            flat[node.id] = builder.gate((flat[prime.id], flat[sub.id]) for prime, sub in elements)
+        elif node.id in flat:
+            continue
+        elif node.is_decision():
+            elements = [(prime, sub) for prime, sub in node.elements() if not sub.is_false()]
+            pending.append((node, elements))
+            pending += [(child, None) for element in elements for child in element if child.id not in flat]
+        elif node.is_literal():
+            flat[node.id] = leaf(abs(node.literal) - 1, node.literal > 0)
+        else:
+            flat[node.id] = TRUE if node.is_true() else FALSE
+    return builder.finish([flat[root.id] for root in roots])

@@ -1,0 +1,28 @@
+"""All that needs torch. Each name is imported when it is first used."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+if find_spec("torch") is None:
+    raise ModuleNotFoundError(
+        'nesyformal.learning needs torch; in a clone of nesyformal, run: pip install ".[torch]"', name="torch"
+    )
+
+_MODULES = {
+    "CircuitLayer": "circuit_layer",
+    "MostProbableValid": "semantic_loss",
+    "SemanticLoss": "semantic_loss",
+}
+
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

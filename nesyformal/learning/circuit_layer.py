@@ -1,0 +1,168 @@
+"""A flat circuit as a differentiable torch module."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.autograd.function import once_differentiable
+
+from nesyformal.compilation.flat import FALSE, FlatCircuit
+from nesyformal.errors import InputError
+from nesyformal.learning import kernels
+from nesyformal.learning.layered import LayeredCircuit
+
+# Examples times edges: with less than this for each thread, waking it costs more than it saves.
+_WORK_PER_THREAD = 1 << 20
+
+
+class CircuitLayer(torch.nn.Module):
+    """Maps independent (..., variables) logits or probabilities to (..., roots) log probabilities.
+
+    A root of probability 0 gives -inf and no gradient. `layered=True` uses on the CPU too the torch
+    evaluation that other devices get.
+    """
+
+    def __init__(self, circuit: FlatCircuit, *, layered: bool = False):
+        super().__init__()
+        self.circuit = circuit
+        self.layered = layered
+        self._arrays = [np.array(part, np.uint32) for part in (circuit.starts, circuit.left, circuit.right)]
+        self._roots = np.array(circuit.roots, np.uint32)
+        self._layers: dict[torch.device, LayeredCircuit] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_layers": {}}
+
+    def extra_repr(self) -> str:
+        return repr(self.circuit)
+
+    def forward(self, inputs: Tensor, logits: bool = True) -> Tensor:
+        results: Tensor = _Evaluation.apply(self, inputs, logits, False, torch.is_grad_enabled())  # type: ignore[no-untyped-call]
+        return results
+
+    def loss(self, inputs: Tensor, logits: bool = True) -> Tensor:
+        """`-self(inputs)[..., 0]` for a circuit with one root, as a single step of autograd."""
+        losses: Tensor = _Evaluation.apply(self, inputs, logits, True, torch.is_grad_enabled())  # type: ignore[no-untyped-call]
+        return losses
+
+    def log_weighted_counts(self, log_true: Tensor, log_false: Tensor) -> Tensor:
+        """The roots' log weighted counts, from any log weights (-inf included) of the two literals."""
+        dead = (log_true == -torch.inf) & (log_false == -torch.inf)
+        log_true, log_false = log_true.masked_fill(dead, 0), log_false.masked_fill(dead, 0)
+        scale = torch.logaddexp(log_true, log_false).masked_fill(dead, -torch.inf).sum(-1, keepdim=True)
+        counts = self.forward(log_true - log_false) + scale
+        return counts.masked_fill(counts == -torch.inf, -torch.inf)  # stops the gradient there
+
+    def most_probable(self, logits: Tensor, root: int = 0) -> Tensor:
+        """The likeliest model of a root for each example, as zeros and ones. It is computed on the CPU."""
+        if self.circuit.roots[root] == FALSE:
+            raise InputError("the formula has no model", "remove the constraints that contradict each other")
+        rows = _as_array(self._rows(logits).cpu())
+        models = np.empty_like(rows)
+        kernels.most_probable(*self._arrays, self.circuit.roots[root], rows, models)
+        return torch.from_numpy(models).to(logits).reshape(logits.shape)
+
+    def check(self, inputs: Tensor) -> None:
+        if not inputs.is_floating_point():
+            raise InputError(f"the input has type {inputs.dtype}", "give a floating-point tensor")
+        if inputs.shape[-1:] != (self.circuit.variables,):
+            raise InputError(
+                f"the input has shape {tuple(inputs.shape)}",
+                f"give a last dimension of {self.circuit.variables}, one column for each atom",
+            )
+
+    def _rows(self, inputs: Tensor) -> Tensor:
+        self.check(inputs)
+        return inputs.detach().reshape(inputs.shape[:-1].numel(), self.circuit.variables)
+
+    def _evaluate(self, rows: Tensor, logits: bool, seeds: Tensor | None) -> tuple[Tensor, Tensor | None]:
+        """The results and, given seeds, the gradient of sum(seeds * results), both of the type of `rows`."""
+        if rows.is_cpu and not self.layered:
+            results, gradients = self._run_kernels(rows, logits, seeds)
+        else:
+            if rows.device not in self._layers:
+                self._layers[rows.device] = LayeredCircuit(self.circuit, rows.device)
+            results, gradients = self._layers[rows.device].evaluate(rows, logits, seeds)
+        if gradients is not None and not logits:
+            # The slope at a probability next to 0 can exceed the type's range.
+            gradients = gradients.clamp_(torch.finfo(rows.dtype).min, torch.finfo(rows.dtype).max)
+        return results.to(rows.dtype), None if gradients is None else gradients.to(rows.dtype)
+
+    def _run_kernels(self, rows: Tensor, logits: bool, seeds: Tensor | None) -> tuple[Tensor, Tensor | None]:
+        inputs = _as_array(rows)
+        results = np.empty((len(inputs), len(self._roots)))
+        weights = results if seeds is None else _as_array(seeds)
+        gradients = np.empty((len(inputs), 0 if seeds is None else self.circuit.variables))
+
+        def run(part: slice) -> None:
+            odds = inputs[part]
+            if logits:
+                odds = np.copysign(odds, -1.0)
+                np.exp(odds, out=odds)
+            arguments = (
+                self._roots,
+                inputs[part],
+                odds,
+                logits,
+                weights[part],
+                results[part],
+                gradients[part],
+            )
+            if kernels.evaluate(*self._arrays, *arguments):
+                kernels.evaluate_wide(*self._arrays, *arguments)
+
+        work = len(inputs) * (self.circuit.edges + 8 * self.circuit.variables)
+        threads = max(1, min(torch.get_num_threads(), work // _WORK_PER_THREAD))
+        share = -(-len(inputs) // (threads * kernels.LANES)) * kernels.LANES or 1
+        others = [
+            _pool(os.getpid()).submit(run, slice(start, start + share))
+            for start in range(share, len(inputs), share)
+        ]
+        run(slice(share))
+        for other in others:
+            other.result()
+        return torch.from_numpy(results), None if seeds is None else torch.from_numpy(gradients)
+
+
+class _Evaluation(torch.autograd.Function):
+    """One root gets its gradient in the forward pass. Several are evaluated again once they have seeds."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, layer: CircuitLayer, inputs: Tensor, logits: bool, as_loss: bool, training: bool
+    ) -> Tensor:
+        rows = layer._rows(inputs)
+        eager = training and inputs.requires_grad and len(layer.circuit.roots) == 1
+        results, gradients = layer._evaluate(rows, logits, rows.new_ones(len(rows), 1) if eager else None)
+        ctx.settings = layer, logits, as_loss, eager
+        ctx.save_for_backward(inputs if gradients is None else gradients.view(inputs.shape))
+        if as_loss:
+            return 0.0 - results.view(inputs.shape[:-1])
+        return results.view(*inputs.shape[:-1], results.shape[1]).clone()
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, seeds: Tensor) -> tuple[Tensor | None, ...]:
+        layer, logits, as_loss, eager = ctx.settings
+        (saved,) = ctx.saved_tensors
+        if as_loss:
+            seeds = -seeds.unsqueeze(-1)
+        if eager:
+            return None, saved * seeds, None, None, None
+        rows = layer._rows(saved)
+        _, gradients = layer._evaluate(rows, logits, seeds.reshape(len(rows), seeds.shape[-1]))
+        return None, gradients.view(saved.shape), None, None, None
+
+
+def _as_array(tensor: Tensor) -> kernels.Floats:
+    return np.ascontiguousarray(tensor.double().numpy())
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, as a fork inherits no threads."""
+    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="nesyformal")
