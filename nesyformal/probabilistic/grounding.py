@@ -1,0 +1,212 @@
+"""Grounds queries with ProbLog's engine, and turns the result into a circuit over independent variables.
+
+An annotated disjunction with k heads gets k variables, of which the i-th says "head i, if no earlier one".
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from nesyformal.circuit import FALSE, TRUE, Circuit
+from nesyformal.errors import InputError
+from nesyformal.probabilistic.database import parse, problog_errors
+from nesyformal.probabilistic.program import Program
+
+# isort: split
+from problog.logic import And, Not, Or, Term, Var
+
+from nesyformal.probabilistic.terms import (
+    ROUNDING,
+    Learned,
+    Neural,
+    Value,
+    Weight,
+    match,
+    to_call,
+    to_probability,
+    to_term,
+)
+
+_PLACEHOLDER = re.compile(r"tensor\(\$input\((.*?)\)\)|tensor\(\$(decoded\(.*?\))\)")
+
+
+@dataclass(frozen=True)
+class Choice:
+    weights: tuple[Weight, ...]
+    variables: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class GroundAnswer:
+    text: str
+    values: Mapping[str, Value]  # of the query's free variables
+    literal: int
+    is_ground: bool
+
+
+@dataclass(frozen=True)
+class Grounding:
+    circuit: Circuit
+    choices: list[Choice]
+    answers: list[GroundAnswer]
+    evidence: int
+
+    @property
+    def variables(self) -> list[int]:
+        return [variable for choice in self.choices for variable in choice.variables]
+
+    @property
+    def roots(self) -> list[int]:
+        """Each answer together with the evidence, and then the evidence unless it is certain."""
+        joint = [self.circuit.all_of((answer.literal, self.evidence)) for answer in self.answers]
+        return joint if self.evidence == TRUE else [*joint, self.evidence]
+
+
+def parse_query(text: str) -> Any:
+    try:
+        with problog_errors(None):
+            terms = list(parse(text.strip().removesuffix(".") + " ."))
+    except InputError as error:
+        raise InputError(f"cannot read the query {text!r}: {error.cause}", "write it as in Prolog") from None
+    if len(terms) != 1 or type(terms[0]) not in (Term, Not) or isinstance(abs(terms[0]), And | Or):
+        raise InputError(f"the query {text!r} is not one atom", "define a predicate for it in the program")
+    return terms[0]
+
+
+def bind(term: Any, values: Mapping[str, Value]) -> Any:
+    return term.apply_term({Var(name): to_term(value) for name, value in values.items()})
+
+
+def ground(program: Program, query: Any = None, evidence: Sequence[tuple[Any, bool]] = ()) -> Grounding:
+    """The query, or else the program's own, given the program's evidence and this."""
+    engine, database = program.engine, program.database
+    with problog_errors(program.file):
+        try:
+            formula = engine.ground_all(database, queries=None if query is None else [query])
+            engine.ground_evidence(
+                database, formula, [(atom, str(holds).lower()) for atom, holds in evidence]
+            )
+        except BaseException:
+            program.restart_engine()
+            raise
+        for atom, _, sign in formula.evidence_all():
+            if not sign:
+                raise InputError(f"the evidence on {atom} is neither true nor false", "give one of the two")
+        translation = _Translation(program, formula)
+        answers = [
+            GroundAnswer(
+                _PLACEHOLDER.sub(r"\1\2", str(name)),
+                {} if query is None else match(query, name),
+                translation.literal(node),
+                name.is_ground(),
+            )
+            for name, node in formula.queries()
+        ]
+        observed = translation.circuit.all_of([translation.literal(node) for _, node in formula.evidence()])
+    # Latest first: with that order of variables, each step of a recursion goes on top of what is compiled.
+    return Grounding(translation.circuit, translation.choices[::-1], answers, observed)
+
+
+class _Translation:
+    """ProbLog's nodes count from 1 and are negated by their sign; 0 is true and None is false."""
+
+    def __init__(self, program: Program, formula: Any):
+        self.circuit = Circuit()
+        self.choices: list[Choice] = []
+        self._program = program
+        self._nodes: dict[int, Any] = {}
+        self._children: dict[int, list[int]] = {}
+        self._literals = {0: TRUE}
+        self._groups: dict[Any, list[int]] = {}
+        for key, node, kind in formula:
+            self._nodes[key] = node
+            if kind != "atom":
+                self._children[key] = [abs(child) for child in node.children if child]
+            elif node.group is not None and not node.is_extra:
+                self._groups.setdefault(node.group, []).append(key)
+
+    def literal(self, key: int | None) -> int:
+        if key is None:
+            return FALSE
+        if abs(key) not in self._literals:
+            for component in self._components(abs(key)):
+                self._build(component)
+        return self._literals[key] if key >= 0 else -self._literals[-key]
+
+    def _components(self, root: int) -> Iterator[list[int]]:
+        """Strongly connected components, lowest first, each in the order that the search left its nodes."""
+        entered: dict[int, int] = {}
+        boundaries: list[int] = []
+        finished: list[int] = []
+        path = [(0, iter([root]))]
+        while path:
+            key, children = path[-1]
+            for child in children:
+                if child in self._literals:
+                    continue
+                if child not in entered:
+                    entered[child] = len(entered)
+                    boundaries.append(entered[child])
+                    path.append((child, iter(self._children.get(child, ()))))
+                    break
+                while boundaries[-1] > entered[child]:
+                    boundaries.pop()
+            else:
+                path.pop()
+                finished.append(key)
+                if path and boundaries[-1] == entered[key]:
+                    boundaries.pop()
+                    component = []
+                    while finished and entered[finished[-1]] >= entered[key]:
+                        component.append(finished.pop())
+                    yield component[::-1]
+
+    def _build(self, component: list[int]) -> None:
+        if component[0] not in self._children:
+            self._add_choice(component[0])
+            return
+        places = {key: place for place, key in enumerate(component)}
+        if any(child and -child in places for key in component for child in self._nodes[key].children):
+            raise InputError("Negative cycle detected", "no atom may depend on its own negation")
+        # The least fixed point. A shortest derivation passes each node that is read ahead of its turn at most once.
+        ahead = {
+            child
+            for key in component
+            for child in self._children[key]
+            if places.get(child, -1) >= places[key]
+        }
+        self._literals.update(dict.fromkeys(component, FALSE))
+        for _ in range(len(ahead) + 1):
+            for key in component:
+                node = self._nodes[key]
+                join = self.circuit.all_of if type(node).__name__ == "conj" else self.circuit.any_of
+                self._literals[key] = join(map(self.literal, node.children))
+
+    def _add_choice(self, key: int) -> None:
+        members = self._groups.get(self._nodes[key].group, [key])
+        weights = [_weight(self._nodes[member].probability) for member in members]
+        positions = list(range(len(members)))
+        if isinstance(first := weights[0], Neural):
+            # All the network's values, so that what is left for "none of them" is not a small difference.
+            positions = [weight.index for weight in weights if isinstance(weight, Neural)]
+            weights = [Neural(first.call, k) for k in range(self._program.width(first.call.network))]
+        elif sum(weight for weight in weights if isinstance(weight, Fraction)) > 1 + ROUNDING:
+            atom = self._nodes[key].name
+            raise InputError(f"the probabilities of a choice add up to more than 1, at {atom}", "lower them")
+        variables = tuple(self.circuit.input(f"{len(self.choices)}.{k}") for k in range(len(weights)))
+        self.choices.append(Choice(tuple(weights), variables))
+        chosen, none_yet = [], TRUE
+        for variable in variables:
+            chosen.append(self.circuit.all_of((none_yet, variable)))
+            none_yet = self.circuit.all_of((none_yet, -variable))
+        self._literals.update((member, chosen[position]) for member, position in zip(members, positions))
+
+
+def _weight(term: Any) -> Weight:
+    if getattr(term, "functor", None) == "$neural":
+        return Neural(to_call(*term.args[:2]), int(term.args[2]))
+    if getattr(term, "functor", None) == "$learned":
+        return Learned(int(term.args[0]))
+    return to_probability(term)
