@@ -1,13 +1,28 @@
 """From gates to a flat circuit, within limits of time and memory."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from time import monotonic
+from typing import Any, TypeVar
 
+from nesyformal import clock
 from nesyformal.circuit import Circuit
+from nesyformal.compilation import cache
 from nesyformal.compilation.cone import Cone
 from nesyformal.compilation.flat import FlatBuilder, FlatCircuit
-from nesyformal.compilation.sdd import Race
 from nesyformal.compilation.vtrees import Vtree, right_linear
+from nesyformal.errors import InputError, Undecided
+
+T = TypeVar("T")
+
+_QUICK_NODES = 8_000
+_REPORT_SECONDS = 2.0
+_THREAD_ARENA_BYTES = 2**27  # address space that malloc reserves for a new thread
+_REMEDY = "split the knowledge base into parts, or raise "
+_stack_size_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -19,6 +34,12 @@ class Options:
     progress: bool | None = None
     cache: bool = True
     polish: bool = False
+
+    def __post_init__(self) -> None:
+        if not (self.timeout > 0 and 0 < self.memory_gb < 1e6):
+            raise InputError(
+                "a limit on compilation is out of range", "give positive `timeout` and `memory_gb`"
+            )
 
 
 def compile_circuit(
@@ -39,7 +60,91 @@ def compile_circuit(
         if sorted(order) != list(range(len(inputs))):
             raise ValueError("the order must list each variable once")
         vtree = right_linear(order)
-    race = Race(cone, vtree, options.polish)
-    while (flat := race.turn()) is None:
-        pass
+    path = cache.path_for(cone, vtree, options.polish) if options.cache else None
+    if flat := path and cache.load(path):
+        return flat
+    # Most formulas take less time than starting a process would.
+    if cone.variables + len(cone.gates) < _QUICK_NODES and (flat := _race(cone, vtree, options, quick=True)):
+        return flat
+    flat = _race_in_worker(cone, vtree, replace(options, timeout=min(options.timeout, clock.seconds_left())))
+    if path:
+        cache.store(path, flat)
     return flat
+
+
+def _race_in_worker(cone: Cone, vtree: Vtree | None, options: Options) -> FlatCircuit:
+    """One operation of the SDD package can run for ever, and it exits when it cannot allocate."""
+    import multiprocessing
+
+    from nesyformal.runner.workers import run_killable
+
+    task = partial(_race, cone, vtree, options)
+    started = monotonic()
+    try:
+        if multiprocessing.current_process().daemon:  # which may have no children
+            flat = task()
+        else:
+            memory = int(options.memory_gb * 2**30) + _stack_bytes(cone) + _THREAD_ARENA_BYTES
+            flat = run_killable(task, options.timeout + 1, memory)
+    except Undecided as error:
+        if monotonic() - started >= options.timeout:
+            raise Undecided(
+                f"compilation did not finish in {options.timeout:.3g} s; {_REMEDY}`timeout`"
+            ) from None
+        if "memory" in str(error):
+            raise Undecided(
+                f"compilation needs over {options.memory_gb:g} GB; {_REMEDY}`memory_gb`"
+            ) from None
+        raise
+    assert flat is not None
+    return flat
+
+
+def _race(cone: Cone, vtree: Vtree | None, options: Options, quick: bool = False) -> FlatCircuit | None:
+    """With `quick`, gives up as soon as the next operation might be a long one."""
+    from nesyformal.compilation.sdd import Race
+
+    started = monotonic()
+    progress = bool(sys.stderr and sys.stderr.isatty()) if options.progress is None else options.progress
+
+    def run() -> FlatCircuit | None:
+        race, next_report = Race(cone, vtree, options.polish), _REPORT_SECONDS
+        while (flat := race.turn()) is None:
+            elapsed = monotonic() - started
+            if quick and (race.largest > _QUICK_NODES or elapsed > min(0.5, options.timeout)):
+                return None
+            if elapsed > options.timeout:
+                raise Undecided("time ran out")
+            if progress and elapsed > next_report:
+                print(f"compiling for {elapsed:.0f} s: {race.status}", file=sys.stderr, flush=True)
+                next_report = elapsed * 1.25 + _REPORT_SECONDS
+        return flat
+
+    return _with_stack(run, _stack_bytes(cone))
+
+
+def _stack_bytes(cone: Cone) -> int:
+    """The SDD package recurses down the vtree in large frames: a few hundred levels fill a usual stack."""
+    return min(2**24 + cone.variables * 2**17, 2**32)
+
+
+def _with_stack(task: Callable[[], T], size: int) -> T:
+    outcome: list[Any] = []
+
+    def run() -> None:
+        try:
+            outcome.append(task())
+        except Exception as error:
+            outcome.append(error)
+
+    thread = threading.Thread(target=run, daemon=True)
+    with _stack_size_lock:
+        usual = threading.stack_size(size)
+        try:
+            thread.start()
+        finally:
+            threading.stack_size(usual)
+    thread.join()
+    if isinstance(outcome[0], Exception):
+        raise outcome[0]
+    return outcome[0]  # type: ignore[no-any-return]

@@ -20,10 +20,12 @@ from nesyformal.compilation.flat import FALSE, TRUE, FlatBuilder, FlatCircuit, l
 Node = Any
 
 # Work is the number of nodes made, of which there are some 300,000 in a second.
-_TURN = 5_000
+_TURN = 2_000
+_GRACE = 10_000
 # Reordering as it goes is slow, and pays only where every fixed vtree has long been failing.
 _ADAPTIVE_HANDICAP = 500_000
 _LARGEST_MINIMISED = 10_000
+_MOST_REORDERED = 400  # variables; with thousands, one search for a better vtree takes minutes
 
 
 class Race:
@@ -36,17 +38,19 @@ class Race:
         if vtree:
             self._running = [Attempt(cone, lambda: vtree)]
             return
-        orders = dict.fromkeys([tuple(vtrees.depth_first_order(cone)), tuple(range(cone.variables))])
+        downward = tuple(vtrees.depth_first_order(cone))
+        orders = dict.fromkeys([downward, tuple(range(cone.variables)), downward[::-1]])
         structured = cache(lambda: vtrees.by_elimination(cone))
         self._running = [
             Attempt(cone, structured),
             *(Attempt(cone, partial(vtrees.right_linear, order)) for order in orders),
-            Attempt(cone, structured, adaptive=True),
         ]
+        if cone.variables <= _MOST_REORDERED:
+            self._running.append(Attempt(cone, structured, adaptive=True))
 
     @property
-    def work(self) -> int:
-        return min(attempt.work for attempt in self._running + self._finished)
+    def largest(self) -> int:
+        return max((attempt.size for attempt in self._running), default=0)
 
     @property
     def status(self) -> str:
@@ -64,9 +68,9 @@ class Race:
             return None
         best = min(self._finished, key=lambda attempt: attempt.size)
         if self._polish and best.size > 2 * self._cone.variables:
-            if any(other.work < 2 * self._finished[0].work for other in self._running):
+            if any(other.work < 2 * self._finished[0].work + _GRACE for other in self._running):
                 return None
-            if best.size < _LARGEST_MINIMISED and self._cone.variables < 1000:
+            if best.size < _LARGEST_MINIMISED and self._cone.variables <= _MOST_REORDERED:
                 return best.minimised()
         return best.circuit()
 

@@ -1,7 +1,7 @@
 """Exact model counting without listing: truth tables for small cones, Ganak for the rest.
 
 Ganak gives no evidence, and recognises the components it has seen by their hashes. Its counts are therefore
-for reports such as `limits`; a verdict rests on `engines.count`, which has a certificate.
+for reports such as `limits`; a verdict rests on a compiled circuit that `compilation.checking` confirms.
 """
 
 import ctypes
@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from nesyformal.circuit import Circuit
-from nesyformal.circuit.gates import truth_columns
+from nesyformal.circuit.tables import truth_columns
 from nesyformal.compilation.cone import Cone
 
 _MOST_ENUMERATED = 16

@@ -10,8 +10,11 @@ if find_spec("torch") is None:
     )
 
 _MODULES = {
+    "Answer": "neural_program",
     "CircuitLayer": "circuit_layer",
     "MostProbableValid": "semantic_loss",
+    "NeuralProgram": "neural_program",
+    "Prototypes": "prototypes",
     "SemanticLoss": "semantic_loss",
 }
 

@@ -30,8 +30,9 @@ class CircuitLayer(torch.nn.Module):
         super().__init__()
         self.circuit = circuit
         self.layered = layered
-        self._arrays = [np.array(part, np.uint32) for part in (circuit.starts, circuit.left, circuit.right)]
-        self._roots = np.array(circuit.roots, np.uint32)
+        parts = circuit.starts, circuit.left, circuit.right, circuit.roots
+        starts, left, right, self._roots = (np.array(part, np.uint32) for part in parts)
+        self._arrays = starts, left, right
         self._layers: dict[torch.device, LayeredCircuit] = {}
 
     def __getstate__(self) -> dict[str, Any]:

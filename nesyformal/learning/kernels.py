@@ -40,7 +40,7 @@ _intrinsic: Callable[[Any], Callable[..., None]] = intrinsic
 
 @_intrinsic
 def _add_product(typing: Any, sums: Any, i: Any, first: Any, j: Any, second: Any, k: Any) -> Any:
-    """sums[i] += first[j] * second[k] on whole rows. A loop would check each time that they do not overlap."""
+    """sums[i] += first[j] * second[k] on whole rows. A loop would check each time for overlap."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         row = ir.VectorType(ir.DoubleType(), LANES)

@@ -15,6 +15,7 @@ from nesyformal.compilation.flat import FlatCircuit
 
 # Examples are taken in chunks of at most this many values.
 _CHUNK_VALUES = 1 << 25
+_NEGLIGIBLE = -80.0
 
 
 class _Layer(NamedTuple):
@@ -26,13 +27,13 @@ class _Layer(NamedTuple):
     second: Tensor
 
     def add(self, sums: Tensor, values: Tensor) -> None:
-        terms = sums[self.first] + values[self.second]
-        before = sums[self.targets]
-        top = before.scatter_reduce(0, self.owner[:, None].expand_as(terms), terms, "amax").nan_to_num(
-            neginf=0.0
-        )
-        totals = (before - top).exp_().index_add_(0, self.owner, (terms - top[self.owner]).exp_())
-        sums[self.targets] = totals.log_() + top
+        terms = sums.index_select(0, self.first).add_(values.index_select(0, self.second))
+        before = sums.index_select(0, self.targets)
+        top = before.scatter_reduce(0, self.owner[:, None].expand_as(terms), terms, "amax")
+        # `exp` is slow on -inf. Where every term is -inf the difference is NaN, and `top` restores it.
+        terms.sub_(top.index_select(0, self.owner)).nan_to_num_(_NEGLIGIBLE).clamp_(min=_NEGLIGIBLE).exp_()
+        before.sub_(top).nan_to_num_(_NEGLIGIBLE).clamp_(min=_NEGLIGIBLE).exp_()
+        sums.index_copy_(0, self.targets, before.index_add_(0, self.owner, terms).log_().add_(top))
 
 
 class LayeredCircuit:

@@ -1,0 +1,58 @@
+import random
+
+import pytest
+
+from nesyformal.circuit import Circuit
+from nesyformal.compilation import compile_knowledge, compiler, exact
+from nesyformal.errors import Undecided
+
+
+def random_clauses(variables, clauses):
+    generator = random.Random(0)
+    return "\n".join(
+        " | ".join(generator.choice(["v", "~v"]) + str(v) for v in generator.sample(range(variables), 3))
+        for _ in range(clauses)
+    )
+
+
+def test_the_time_limit_ends_in_a_message_after_progress(monkeypatch, capfd):
+    monkeypatch.setattr(compiler, "_REPORT_SECONDS", 0)
+    with pytest.raises(Undecided, match=r"did not finish in 0.3 s.*raise `timeout`"):
+        compile_knowledge(random_clauses(200, 500), timeout=0.3, progress=True)
+    assert "operations done" in capfd.readouterr().err
+
+
+def test_the_memory_limit_ends_in_a_message():
+    with pytest.raises(Undecided, match=r"needs over 0.01 GB.*raise `memory_gb`"):
+        compile_knowledge(random_clauses(200, 500), memory_gb=0.01)
+
+
+def test_the_cache_is_used_and_mends_itself(tmp_path, monkeypatch):
+    monkeypatch.setenv("NESYFORMAL_CACHE", str(tmp_path))
+    monkeypatch.setattr(compiler, "_QUICK_NODES", 0)
+    text = random_clauses(12, 20)
+    first = compile_knowledge(text)
+    (entry,) = tmp_path.iterdir()
+    entry.write_bytes(entry.read_bytes()[:-9])
+    assert compile_knowledge(text) == first
+    assert compile_knowledge(text + "\nv0").count() < first.count()
+    monkeypatch.setattr(compiler, "_race_in_worker", None)
+    assert compile_knowledge(text) == first
+
+
+def test_a_cache_that_cannot_be_written_is_ignored(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("NESYFORMAL_CACHE", str(tmp_path / "file" / "cache"))
+    monkeypatch.setattr(compiler, "_QUICK_NODES", 0)
+    assert compile_knowledge("a | b").count() == 3
+
+
+def test_a_deep_vtree_does_not_overflow_the_stack():
+    circuit = Circuit()
+    inputs = [circuit.input(str(k)) for k in range(1500)]
+    parity = -1
+    for literal in reversed(inputs):
+        parity = circuit.differ(literal, parity)
+    root = circuit.all_of([parity, circuit.any_of(inputs)])
+    flat = compiler.compile_circuit(circuit, [root], inputs, range(1500))
+    assert exact.model_count(flat) == 2**1499
