@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -16,3 +17,8 @@ def corpus():
     if not CORPUS.is_dir():
         pytest.skip("the public corpus has mixed licences and is not shipped; put it in ../shared/corpus")
     return CORPUS
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["NESYFORMAL_CACHE"] = str(tmp_path_factory.mktemp("cache"))

@@ -1,0 +1,1 @@
+"""Benchmarks beside peers. `python -m benchmarks` runs them and writes docs/benchmarks.md."""

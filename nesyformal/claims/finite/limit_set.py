@@ -1,0 +1,140 @@
+"""Supersets of X_inf, as circuits. To show that no limit state has a property, show that none of these has.
+
+Every limit state is the k-th successor of a limit state, for any k. So if a constraint holds on X_inf, the
+k-th successors of the states that meet it cover X_inf. A *cover* names k and the constraint:
+
+- always, that the `upstream` bits, which no cycle feeds, have settled to their function of the held bits;
+- with `table`, that those bits, which read no others, are on a cycle of their explicit successor table;
+- with `converges`, a cover that shows convergence, that the state is a fixed point of N.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from nesyformal.circuit import Circuit
+from nesyformal.circuit.gates import substitution
+from nesyformal.circuit.tables import LANE_INPUTS, from_table, table_blocks
+from nesyformal.claims.finite.system import System, advanced, system_of
+from nesyformal.context import Context
+from nesyformal.errors import confirm
+
+MAX_TABLE_BITS = 24
+
+Cover = Mapping[str, Any]
+
+
+class LimitSet:
+    def __init__(self, system: System, upstream: Sequence[int], downstream: Sequence[int]):
+        self.system = system
+        self.circuit = system.circuit
+        self.downstream = downstream
+        self.held = {position for position, bit in enumerate(system.bits) if system.nexts[position] == bit}
+        known = self.held.union(upstream)
+        self.moving = [position for position in range(len(system.bits)) if position not in known]
+        self._settled: dict[int, int] = {}
+        self._rank(upstream, self._settled)
+        confirm(
+            not any(system.bits[position] in self._settled for position in self.moving),
+            "an upstream bit reads one that may keep changing",
+        )
+        self._tables: dict[tuple[int, ...], int] = {}
+
+    def _rank(self, order: Sequence[int], image: dict[int, int]) -> None:
+        """Define each bit by its update. `rewrite` enters every bit it reads, which exposes a bad order."""
+        bits, nexts, rewrite = self.system.bits, self.system.nexts, self.circuit.rewrite
+        confirm(min(order, default=0) >= 0, "the ranking names an unknown bit")
+        for position in order:
+            value = rewrite(nexts[position], image)
+            confirm(bits[position] not in image, "the ranking puts a bit after one that reads it")
+            image[bits[position]], image[-bits[position]] = value, -value
+
+    def settle(self, literals: Sequence[int]) -> list[int]:
+        return advanced(self.circuit, literals, self._settled, 1)
+
+    @cached_property
+    def _shift(self) -> dict[int, int]:
+        bits, nexts = self.system.bits, self.system.nexts
+        return substitution([bits[p] for p in self.moving], self.settle([nexts[p] for p in self.moving]))
+
+    def after(self, literals: Sequence[int], updates: int) -> list[int]:
+        """What literals over the state say `updates` after a state whose upstream has settled."""
+        settled = self.settle(literals)
+        return advanced(self.circuit, settled, self._shift, updates) if updates and self.moving else settled
+
+    def returns(self, period: int, positions: Sequence[int] | None = None) -> int:
+        """These bits, by default all, are the same again after `period` updates."""
+        bits = [self.system.bits[position] for position in (self.moving if positions is None else positions)]
+        return self.circuit.equal(bits, self.after(bits, period))
+
+    @cached_property
+    def core(self) -> list[int]:
+        """The bits that decide convergence. A downstream bit is a function of their past, so it shares their period."""
+        below = set(self.downstream)
+        core = [position for position in self.moving if position not in below]
+        if below:
+            image: dict[int, int] = {}
+            for position in core:
+                self.circuit.rewrite(self.system.nexts[position], image)
+            self._rank(self.downstream, image)
+        return core
+
+    @cached_property
+    def unstable(self) -> int:
+        """True on just those limit states that N moves."""
+        return -self.returns(self.system.network.steps, self.core)
+
+    def on_cycle(self, positions: Sequence[int]) -> int:
+        key = tuple(positions)
+        if key not in self._tables:
+            bits = [self.system.bits[position] for position in positions]
+            self._tables[key] = _periodic(self.circuit, bits, self.after(bits, 1))
+        return self._tables[key]
+
+    def reaching(self, goal: int, cover: Cover) -> int:
+        """Satisfiable if a limit state meets `goal`, provided that `cover["converges"]` has been shown."""
+        conditions = [*self.settle([self.system.valid]), *self.after([goal], cover["depth"])]
+        if "table" in cover:
+            conditions.append(self.on_cycle(cover["table"]))
+        if "converges" in cover:
+            conditions.append(self.returns(self.system.network.steps))
+        return self.circuit.all_of(conditions)
+
+    def exclude(self, context: Context, goal: int, cover: Cover) -> None:
+        """Require that no limit state meets `goal`, whatever its other inputs are."""
+        if "converges" in cover:
+            self.exclude(context, self.unstable, cover["converges"])
+        context.impossible(self.reaching(goal, cover))
+
+
+def _periodic(circuit: Circuit, bits: list[int], nexts: list[int]) -> int:
+    """Squaring the successor map n times gives its 2^n-th power, whose image is the periodic states."""
+    import numpy
+
+    cone = circuit.cone(nexts)
+    closed = set(bits).issuperset(node for node in cone if not circuit.operands[node])
+    confirm(
+        closed and len(set(bits)) == len(bits) <= MAX_TABLE_BITS, "the table's bits are not a closed system"
+    )
+    rows = 1 << min(len(bits), LANE_INPUTS)
+    successors = numpy.zeros((2 ** len(bits) // rows, rows), numpy.int32)
+    for block, (_, columns) in zip(successors, table_blocks(circuit, nexts, bits, cone), strict=True):
+        for position, lanes in enumerate(columns):
+            packed = numpy.frombuffer(lanes.to_bytes((rows + 7) // 8, "little"), numpy.uint8)
+            block |= numpy.unpackbits(packed, count=rows, bitorder="little").astype(numpy.int32) << position
+    power = successors.ravel()
+    for _ in bits:
+        power = power[power]
+    periodic = numpy.zeros(len(power), numpy.uint8)
+    periodic[power] = 1
+    return from_table(circuit, periodic.tobytes(), bits)
+
+
+def limit_set_of(context: Context, argument: Mapping[str, Any]) -> LimitSet:
+    shapes, upstream, downstream = (
+        argument["shapes"],
+        tuple(argument["upstream"]),
+        tuple(argument["downstream"]),
+    )
+    key = ("limit set", shapes, upstream, downstream)
+    return context.once(key, lambda: LimitSet(system_of(context, shapes), upstream, downstream))

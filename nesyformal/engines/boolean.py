@@ -1,0 +1,183 @@
+"""Satisfiability of a circuit's literal: a truth table if it is small, then random trials, then SAT."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from random import Random
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary, proxy
+
+from nesyformal.circuit import FALSE, TRUE, Circuit
+from nesyformal.circuit.tables import LANE_INPUTS, table_blocks
+from nesyformal.clock import check_time
+from nesyformal.errors import Undecided, confirm
+from nesyformal.obligations import Evidence, Unsatisfiable
+
+if TYPE_CHECKING:
+    from nesyformal.engines.sat import Sat
+
+Assignment = dict[int, int]  # 1 for each true input; see Circuit.evaluate
+
+_MAX_TABLE_INPUTS = 32
+_QUICK_TABLE = 30_000  # gate evaluations, on a block each: about what loading the SAT solver takes
+_TABLE_WORK_PER_CONFLICT = 200
+_TRIALS = 256
+_MANY_CASES = 64
+
+
+class TooHard(Undecided):
+    """The effort that the caller allowed did not suffice."""
+
+
+class Solver:
+    def __init__(self, circuit: Circuit):
+        self.circuit = circuit
+        self.refuted = {FALSE}
+
+    @cached_property
+    def sat(self) -> "Sat":
+        from nesyformal.engines.sat import Sat
+
+        return Sat(self.circuit)
+
+    def find(self, *literals: int, conflicts: int | None = None) -> Assignment | None:
+        """Inputs that make all the literals true, or None if there are none."""
+        goal = self.circuit.all_of(literals)
+        if goal in self.refuted:
+            return None
+        if goal == TRUE:
+            return {}
+        check_time("searching for an assignment")
+        cone = self.circuit.cone([goal])
+        inputs = [node for node in cone if not self.circuit.operands[node]]
+        work = _table_work(cone, inputs)
+        if work is not None and work <= _QUICK_TABLE:
+            found = self._enumerate(goal, inputs, cone)
+        elif (found := self._try_at_random(goal, inputs, cone)) is None:
+            fall_back = work is not None and (
+                conflicts is None or work // _TABLE_WORK_PER_CONFLICT < conflicts
+            )
+            answer = _solve(
+                self.sat, goal, (work or 0) // _TABLE_WORK_PER_CONFLICT if fall_back else conflicts
+            )
+            if answer is None and not fall_back:
+                raise TooHard("the SAT solver ran out of effort")
+            if answer is None:
+                found = self._enumerate(goal, inputs, cone)
+            elif answer:
+                found = dict.fromkeys(self.sat.true_inputs().keys() & inputs, 1)
+        if found is None:
+            self.refuted.add(goal)
+        return found
+
+    def _enumerate(self, goal: int, inputs: list[int], cone: list[int]) -> Assignment | None:
+        for lanes, (hits,) in table_blocks(self.circuit, [goal], inputs, cone):
+            if hits:
+                return _lightest_lane(lanes, hits)
+        return None
+
+    def _try_at_random(self, goal: int, inputs: list[int], cone: list[int]) -> Assignment | None:
+        """Inputs are true with probability 1/2, 1/8 and 7/8 in a third of the lanes each."""
+        draw = Random(len(cone)).getrandbits
+        lanes = {}
+        for node in inputs:
+            first, second, third = draw(_TRIALS), draw(_TRIALS), draw(_TRIALS)
+            lanes[node] = (
+                (first & second & third) | first << _TRIALS | (first | second | third) << 2 * _TRIALS
+            )
+        (hits,) = self.circuit.evaluate([goal], lanes, (1 << 3 * _TRIALS) - 1, cone)
+        lowest = hits & -hits
+        return {node: 1 for node in inputs if lanes[node] & lowest} if hits else None
+
+    def smallest(self, goal: int, found: Assignment, literals: Sequence[int]) -> Assignment:
+        """Make fewer of `literals` true while `goal` holds, until none can go or a fixed effort is spent."""
+        circuit = self.circuit
+        for _ in range(min(64, 200_000 // (len(circuit.cone([goal, *literals])) + 1))):
+            values = circuit.evaluate(literals, found)
+            stay_false = [-literal for literal, value in zip(literals, values) if not value]
+            true = [literal for literal, value in zip(literals, values) if value]
+            try:
+                better = self.find(goal, *stay_false, -circuit.all_of(true), conflicts=2_000)
+            except TooHard:
+                break
+            if better is None:
+                break
+            found = better
+        return found
+
+    def unlike(self, assignment: Assignment, literals: Sequence[int]) -> int:
+        """The literal for: one of `literals` has another value than under `assignment`."""
+        values = self.circuit.evaluate(literals, assignment)
+        return self.circuit.any_of(
+            [-literal if value else literal for literal, value in zip(literals, values)]
+        )
+
+    def distinct(self, goal: int, literals: Sequence[int]) -> Iterator[Assignment]:
+        """Small assignments that meet `goal` and differ in `literals`."""
+        while (found := self.find(goal)) is not None:
+            found = self.smallest(goal, found, literals)
+            yield found
+            goal = self.circuit.all_of((goal, self.unlike(found, literals)))
+
+
+def _table_work(cone: list[int], inputs: list[int]) -> int | None:
+    return len(cone) << max(0, len(inputs) - LANE_INPUTS) if len(inputs) <= _MAX_TABLE_INPUTS else None
+
+
+def _lightest_lane(lanes: dict[int, int], hits: int) -> Assignment:
+    """The hit with the fewest true inputs."""
+    exactly = [hits]  # by number of true inputs so far
+    for column in lanes.values():
+        exactly = [(same & ~column) | (fewer & column) for same, fewer in zip([*exactly, 0], [0, *exactly])]
+    best = next(filter(None, exactly))
+    return {node: 1 for node, column in lanes.items() if column & best & -best}
+
+
+def _solve(sat: "Sat", goal: int, conflicts: int | None) -> bool | None:
+    """A wide disjunction, such as "some neuron differs", is taken case by case: each is local and quick."""
+    sat.load([goal])
+    cases = sat.circuit.operands[-goal] if goal < 0 else ()
+    for case in cases if len(cases) >= _MANY_CASES else ():
+        if (answer := sat.solve([-case], 100)) is not False:
+            if answer:
+                return True
+            break
+    return sat.solve([goal], conflicts)
+
+
+_solvers: WeakKeyDictionary[Circuit, Solver] = WeakKeyDictionary()
+
+
+def solver_for(circuit: Circuit) -> Solver:
+    """The circuit's own solver, which remembers what it has refuted and learned."""
+    if circuit not in _solvers:
+        _solvers[circuit] = Solver(proxy(circuit))
+    return _solvers[circuit]
+
+
+def holds(obligation: Unsatisfiable) -> bool:
+    return solver_for(obligation.circuit).find(obligation.literal) is None
+
+
+def certify(obligation: Unsatisfiable) -> Evidence:
+    """Solve it afresh with proof logging, so that the files hold this obligation and nothing else."""
+    from nesyformal.engines.sat import Sat
+
+    circuit, goal = obligation.circuit, obligation.literal
+    cone = circuit.cone([goal])
+    work = _table_work(cone, [node for node in cone if not circuit.operands[node]])
+    sat = Sat(circuit, logging=True)
+    sat.assert_any([goal])
+    answer = _solve(sat, goal, None if work is None else 2_000 + work // _TABLE_WORK_PER_CONFLICT)
+    if answer is None:
+        return Evidence({"method": "table"})
+    confirm(not answer, "the obligation is satisfiable")
+    clauses = sat.clauses or []
+    cnf = [
+        f"p cnf {len(cone)} {len(clauses)}",
+        *(" ".join(map(str, clause)) + " 0" for clause in clauses),
+        "",
+    ]
+    lemmas = [line for line in sat.solver.get_proof() if line.strip() != "0"]
+    inputs = {circuit.input_names[node]: variable for node, variable in sat.inputs.items()}
+    files = {"cnf": "\n".join(cnf).encode(), "drat": "\n".join([*lemmas, "0", ""]).encode()}
+    return Evidence({"method": "drat", "inputs": inputs}, files)

@@ -1,0 +1,77 @@
+"""A neuron as users write it, and its weighted sum in integers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from math import lcm
+from operator import mul
+from typing import Any, NamedTuple
+
+from nesyformal.errors import InputError, suggest
+from nesyformal.exact import Number, ratio, spelled
+from nesyformal.logic.formula import Formula
+
+
+@dataclass(slots=True)
+class Neuron:
+    """`weights` lead from the named neurons into this one. A `formula` over binary neurons may replace them."""
+
+    bias: Number = 0
+    weights: Mapping[str, Number] = field(default_factory=dict)
+    activation: str = "step"
+    hidden: bool = False
+    held: bool = False
+    values: Sequence[Number] | None = None
+    formula: Formula | str | None = None
+
+    def to_table(self) -> dict[str, Any]:
+        entries = {
+            "bias": spelled(self.bias),
+            "weights": {source: spelled(weight) for source, weight in self.weights.items()},
+            "activation": self.activation != "step" and self.activation,
+            "hidden": self.hidden,
+            "held": self.held,
+            "values": self.values and [spelled(value) for value in self.values],
+            "formula": self.formula and str(self.formula),
+        }
+        return {key: entry for key, entry in entries.items() if entry}
+
+
+class WeightedSum(NamedTuple):
+    """(bias + weights · state[sources]) / scale."""
+
+    sources: list[int]
+    weights: list[int]
+    bias: int
+    scale: int
+
+    @staticmethod
+    def of(neuron: Neuron, index: Mapping[str, int]) -> "WeightedSum":
+        try:
+            sources = [index[name] for name in neuron.weights]
+        except KeyError as error:
+            name = str(error.args[0])
+            raise InputError(
+                f"a weight comes from the unknown neuron {name!r}", suggest(name, index)
+            ) from None
+        numerators, denominators = zip(*map(ratio, (*neuron.weights.values(), neuron.bias)))
+        scale = lcm(*denominators)
+        weights = [
+            numerator * (scale // denominator) for numerator, denominator in zip(numerators, denominators)
+        ]
+        bias = weights.pop()
+        return WeightedSum(sources, weights, bias, scale)
+
+    def scaled(self, state: Sequence[Any]) -> Any:
+        return sum(map(mul, self.weights, map(state.__getitem__, self.sources)), self.bias)
+
+
+class NeuronError(InputError):
+    """A mistake in one neuron, which a reader of files can find the line of."""
+
+    neuron = ""
+
+    @staticmethod
+    def of(name: str, error: InputError) -> "NeuronError":
+        located = NeuronError(f"neuron {name!r}: {error.cause}", error.remedy)
+        located.neuron = name
+        return located
