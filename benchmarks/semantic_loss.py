@@ -9,7 +9,7 @@ TITLE = "Semantic loss"
 METHOD = """
 One forward and one backward pass from float32 logits drawn from N(0, 1), on one CPU thread; the fastest of
 alternating runs. KLay (`klaycircuits`, log semiring, eager mode) is given the very circuit that we use, and
-the two losses and gradients are compared first. KLay's cost grows with a circuit's depth, so the two published
+the two losses and gradients are compared first. KLay's cost grows with a circuit's depth, so the published
 circuits (permutation and grid), which we did not shape, are the fairest test. Memory is the rise in a fresh
 process's peak during one step; ours holds copies of the logits and gradients, and one tile of the circuit.
 No GPU was available, so the layered evaluation is timed on the CPU, where it is not the default.

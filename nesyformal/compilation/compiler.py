@@ -102,7 +102,7 @@ def _race_in_worker(cone: Cone, vtree: Vtree | None, options: Options) -> FlatCi
 
 def _race(cone: Cone, vtree: Vtree | None, options: Options, quick: bool = False) -> FlatCircuit | None:
     """With `quick`, gives up as soon as the next operation might be a long one."""
-    from nesyformal.compilation.sdd import Race
+    from nesyformal.compilation.race import Race
 
     started = monotonic()
     progress = bool(sys.stderr and sys.stderr.isatty()) if options.progress is None else options.progress

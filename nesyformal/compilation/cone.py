@@ -31,6 +31,25 @@ class Cone(NamedTuple):
     def children(self, node: int) -> tuple[int, ...]:
         return self.gates[node - self.variables - 1] if node > self.variables else ()
 
+    def clauses(self) -> list[tuple[int, ...]]:
+        """A CNF for the first root. A gate that it mentions is defined both ways, so the count is kept."""
+        root = self.roots[0]
+        asserted = self.children(root >> 1) if root >> 1 > self.variables and not root & 1 else (root,)
+        clauses = [
+            tuple(child ^ 1 for child in self.children(literal >> 1))
+            if literal & 1 and literal >> 1 > self.variables
+            else (literal,)
+            for literal in asserted
+        ]
+        mentioned = {literal >> 1 for clause in clauses for literal in clause}
+        for node in range(self.variables + len(self.gates), self.variables, -1):
+            if node in mentioned:
+                children = self.children(node)
+                mentioned.update(child >> 1 for child in children)
+                clauses += [(2 * node + 1, child) for child in children]
+                clauses.append((2 * node, *(child ^ 1 for child in children)))
+        return clauses
+
     def flattened(self) -> "Cone":
         """With each AND that only feeds another AND merged into it, so that all conjuncts can be ordered."""
         uses = [0] * (self.variables + 1 + len(self.gates))

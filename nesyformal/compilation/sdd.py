@@ -1,12 +1,8 @@
-"""Bottom-up compilation with PySDD, as a race between vtrees.
-
-No one vtree suits every formula, and a bad one never finishes. So several attempts take turns, and the one
-that has made the fewest nodes goes next. Nodes are counted rather than seconds, so the result is repeatable.
-"""
+"""Bottom-up compilation with PySDD under one vtree, in steps that can be interrupted."""
 
 import tempfile
 from collections.abc import Callable, Generator, Sequence
-from functools import cache, partial
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -19,63 +15,13 @@ from nesyformal.compilation.flat import FALSE, TRUE, FlatBuilder, FlatCircuit, l
 
 Node = Any
 
-# Work is the number of nodes made, of which there are some 300,000 in a second.
-_TURN = 2_000
-_GRACE = 10_000
 # Reordering as it goes is slow, and pays only where every fixed vtree has long been failing.
 _ADAPTIVE_HANDICAP = 500_000
-_LARGEST_MINIMISED = 10_000
-_MOST_REORDERED = 400  # variables; with thousands, one search for a better vtree takes minutes
 
 
-class Race:
-    """With `polish`, the others go on for a while after the first has finished, and the smallest wins."""
+class BottomUp:
+    """`work` is the number of nodes made so far, and `size` the number of elements alive."""
 
-    def __init__(self, cone: Cone, vtree: vtrees.Vtree | None, polish: bool):
-        self._cone = cone = cone.flattened()
-        self._polish = polish
-        self._finished: list[Attempt] = []
-        if vtree:
-            self._running = [Attempt(cone, lambda: vtree)]
-            return
-        downward = tuple(vtrees.depth_first_order(cone))
-        orders = dict.fromkeys([downward, tuple(range(cone.variables)), downward[::-1]])
-        structured = cache(lambda: vtrees.by_elimination(cone))
-        self._running = [
-            Attempt(cone, structured),
-            *(Attempt(cone, partial(vtrees.right_linear, order)) for order in orders),
-        ]
-        if cone.variables <= _MOST_REORDERED:
-            self._running.append(Attempt(cone, structured, adaptive=True))
-
-    @property
-    def largest(self) -> int:
-        return max((attempt.size for attempt in self._running), default=0)
-
-    @property
-    def status(self) -> str:
-        leader = max(self._running + self._finished, key=lambda attempt: attempt.steps)
-        total = sum(len(gate) - 1 for gate in self._cone.gates)
-        return f"{leader.steps:,} of {total:,} operations done, {leader.size:,} elements"
-
-    def turn(self) -> FlatCircuit | None:
-        """Give one attempt a turn. Returns the circuit once the race is over."""
-        attempt = min(self._running, key=lambda attempt: attempt.work)
-        if attempt.advance(_TURN):
-            self._running.remove(attempt)
-            self._finished.append(attempt)
-        if not self._finished:
-            return None
-        best = min(self._finished, key=lambda attempt: attempt.size)
-        if self._polish and best.size > 2 * self._cone.variables:
-            if any(other.work < 2 * self._finished[0].work + _GRACE for other in self._running):
-                return None
-            if best.size < _LARGEST_MINIMISED and self._cone.variables <= _MOST_REORDERED:
-                return best.minimised()
-        return best.circuit()
-
-
-class Attempt:
     def __init__(self, cone: Cone, make_vtree: Callable[[], vtrees.Vtree], adaptive: bool = False):
         self._cone = cone
         self._make_vtree = make_vtree
@@ -101,14 +47,14 @@ class Attempt:
                 return False
         return True
 
+    @cached_property
     def circuit(self) -> FlatCircuit:
         return _flatten(self._roots, self._cone.variables)
 
     def minimised(self) -> FlatCircuit:
-        """The search counts elements whose sub is false, which we drop, so it can do harm."""
-        before = self.circuit()
+        """The search counts elements whose sub is false, which we drop, so the result may be larger."""
         self._manager.minimize_limited()
-        return min(before, self.circuit(), key=lambda circuit: circuit.edges)
+        return _flatten(self._roots, self._cone.variables)
 
     def _start(self) -> None:
         vtree = self._make_vtree()

@@ -32,22 +32,11 @@ def count(circuit: Circuit, root: int, inputs: Sequence[int]) -> int:
 
     counter = Counter()
     cone = Cone.of(circuit, [root], support)
-    counter.new_vars(cone.variables + len(cone.gates))
-    counter.add_clauses(_definitions(cone))
+    counter.new_vars(cone.variables)
+    counter.add_clauses([[-(k >> 1) if k & 1 else k >> 1 for k in clause] for clause in cone.clauses()])
     counter.set_sampling_set(range(1, cone.variables + 1))
     with _silenced():
         return int(counter.count()) << free
-
-
-def _definitions(cone: Cone) -> list[list[int]]:
-    def signed(literal: int) -> int:
-        return -(literal >> 1) if literal & 1 else literal >> 1
-
-    clauses = [[signed(cone.roots[0])]]
-    for node, gate in enumerate(cone.gates, cone.variables + 1):
-        clauses += [[-node, signed(child)] for child in gate]
-        clauses.append([node, *(-signed(child) for child in gate)])
-    return clauses
 
 
 @contextmanager

@@ -16,6 +16,8 @@ _MODULES = {
     "NeuralProgram": "neural_program",
     "Prototypes": "prototypes",
     "SemanticLoss": "semantic_loss",
+    "as_subject": "hook",
+    "export_subject": "hook",
 }
 
 __all__ = list(_MODULES)

@@ -104,17 +104,10 @@ class CircuitLayer(torch.nn.Module):
             if logits:
                 odds = np.copysign(odds, -1.0)
                 np.exp(odds, out=odds)
-            arguments = (
-                self._roots,
-                inputs[part],
-                odds,
-                logits,
-                weights[part],
-                results[part],
-                gradients[part],
-            )
-            if kernels.evaluate(*self._arrays, *arguments):
-                kernels.evaluate_wide(*self._arrays, *arguments)
+            tables = weights[part], results[part], gradients[part]
+            arguments = *self._arrays, self._roots, inputs[part], odds, logits, *tables
+            if kernels.evaluate(*arguments):
+                kernels.evaluate_wide(*arguments)
 
         work = len(inputs) * (self.circuit.edges + 8 * self.circuit.variables)
         threads = max(1, min(torch.get_num_threads(), work // _WORK_PER_THREAD))

@@ -1,16 +1,21 @@
 import csv
 import itertools
 import random
+import re
 from fractions import Fraction
 from math import comb, prod
+from operator import getitem
 
 import pytest
 
 from nesyformal.circuit import Circuit
 from nesyformal.compilation import Cardinality, compile_dimacs, compile_knowledge, exact
 from nesyformal.compilation.compiler import Options, compile_circuit
+from nesyformal.compilation.cone import Cone
+from nesyformal.compilation.race import _attempts
 from nesyformal.engines.counting import count
 from nesyformal.errors import InputError
+from nesyformal.logic.formula_syntax import parse_formula
 from nesyformal.logic.program import Program
 
 
@@ -67,6 +72,35 @@ def test_the_two_counters_agree_beyond_truth_tables(seed, capfd):
     root = generator.choice((1, -1)) * circuit.all_of(pool[-generator.randint(10, 30) :])
     assert count(circuit, root, inputs) == exact.model_count(compile_circuit(circuit, [root], inputs))
     assert capfd.readouterr().out == ""
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_each_method_in_the_race_is_right_alone(seed):
+    generator = random.Random(seed)
+    circuit, inputs, pool = random_circuit(generator, 9, 25)
+    root = generator.choice((1, 1, -1)) * circuit.all_of(generator.sample(pool, 4))
+    cone = Cone.of(circuit, [root], inputs).flattened()
+    weights = [generator.getrandbits(30) / 2**30 for _ in inputs]
+    chances = [(1 - Fraction(weight), Fraction(weight)) for weight in weights]
+    expected = sum(prod(map(getitem, chances, row)) for row in models_of(circuit, root, inputs))
+    for attempt in _attempts(cone) if cone.gates else ():
+        assert attempt.advance(10**9)
+        assert exact.weighted_counts(attempt.circuit, weights) == [expected]
+
+
+def test_fixed_points_of_published_networks(corpus):
+    with open(corpus / "bnet" / "expected.csv") as table:
+        rows = [row for row in csv.DictReader(table) if row["fixed_points"]]
+    assert len(rows) >= 30
+    for row in rows:
+        circuit, inputs, rules = Circuit(), {}, []
+        for line in (corpus / "bnet" / row["file"]).read_text().splitlines():
+            if (rule := line.split("#")[0].strip()) and not rule.lower().startswith("targets"):
+                rule = re.sub(r"\b0\b", "false", re.sub(r"\b1\b", "true", rule))
+                rules.append(parse_formula(rule.replace(",", " <-> (") + ")"))
+                inputs |= {atom: circuit.input(atom) for atom in rules[-1].atoms}
+        root = circuit.all_of([rule.literal(circuit, inputs) for rule in rules])
+        assert count(circuit, root, list(inputs.values())) == int(row["fixed_points"]), row["file"]
 
 
 def test_counts_of_the_corpus(corpus):
