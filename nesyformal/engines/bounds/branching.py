@@ -1,0 +1,126 @@
+"""Chooses what to split: first the atoms that say what a violation looks like, then inputs or neurons."""
+
+import numpy as np
+
+from nesyformal.engines.bounds.multipliers import Tuned
+from nesyformal.tensor.enclosure import Enclosure
+from nesyformal.tensor.graph import Array, Linear, Unary
+from nesyformal.tensor.layout import Layout
+from nesyformal.tensor.subproblems import Batch
+
+NOTHING = -1
+_FINEST = 2.0**-44  # of an input's size: narrower ranges are not split
+_NEURON_LEAD = 3  # a neuron must lose this many times more than any input, which also narrows all others
+
+
+def relevance(layout: Layout, truth: Array) -> Array:
+    """(batch, atoms): how much deciding each atom would do for the condition; short clauses count most."""
+    gates = layout.gates
+    values = gates.evaluate(truth)
+    flow = np.zeros(values.shape, dtype=np.float32)
+    flow[gates.root] = values[gates.root] == 0
+    for level in reversed(gates.levels):
+        undecided = (values[level.children] == 0).astype(np.float32)
+        share = flow[level.gates] / np.maximum(level.reduce(np.add, undecided), 1) ** 2
+        passed = undecided * np.maximum(share, 1e-30 * (share > 0))[level.owners]
+        for child, row in zip(level.children.tolist(), passed):
+            flow[child] += row
+    return flow[: truth.shape[1]].T
+
+
+def slack_by_position(layout: Layout, enclosure: Enclosure, rows: Array, trace: dict[int, Array]) -> Array:
+    """What the bound loses at each nonlinear node, charged to the position of its argument."""
+    lost = np.zeros((len(rows), layout.size))
+    for index, coefficients in trace.items():
+        node = layout.graph.nodes[index]
+        if isinstance(node, Linear):
+            continue
+        if isinstance(node, Unary):
+            line = enclosure.lines[index]
+            lower, upper = enclosure.ranges[node.sources[0]]
+            if node.function == "relu":
+                gap = line.high_offset * ((lower < 0) & (upper > 0))
+            elif node.function == "step":
+                gap = enclosure.ranges[index][1] - enclosure.ranges[index][0]
+            else:
+                gap = (
+                    (line.high_slope - line.low_slope) * (lower + upper) / 2
+                    + line.high_offset
+                    - line.low_offset
+                )
+        else:
+            gap = enclosure.tangent(index)[2]
+        for source in node.sources:
+            lost[:, layout.spans[source]] += np.abs(coefficients) * gap[rows]
+    return np.nan_to_num(lost, posinf=0, neginf=0)
+
+
+def blame_inputs(layout: Layout, enclosure: Enclosure, rows: Array, lost: Array, widths: Array) -> Array:
+    """Shares each loss among the inputs, by how much each widens the range at which it arose."""
+    blame = lost[:, : layout.inputs].copy()
+    place = np.full(len(enclosure.defined), -1)
+    place[rows] = np.arange(len(rows))
+    pending: dict[int, Array] = {}
+    for index, span in layout.spans.items():
+        if index and lost[:, span].any():
+            if (forms := enclosure.forms.get(index)) is None:
+                pending[index] = lost[:, span]
+                continue
+            (kept,) = np.nonzero(place[forms.boxes] >= 0)
+            owners = place[forms.boxes[kept]]
+            reach = np.abs(forms.weights[kept]) * widths[owners]
+            reach *= (lost[owners, span.start + forms.elements[kept]] / (2 * reach.sum(axis=1) + 1e-300))[
+                :, None
+            ]
+            cells = (owners[:, None] * layout.inputs + np.arange(layout.inputs)).ravel()
+            blame += np.bincount(cells, reach.ravel(), blame.size).reshape(blame.shape)
+    while pending and (index := max(pending)):  # no lines were needed here, so follow the intervals
+        node, loss = layout.graph.nodes[index], pending.pop(index)
+        passed = [loss] * len(node.sources)
+        if isinstance(node, Linear):
+            spans = [(enclosure.ranges[s][1] - enclosure.ranges[s][0])[rows] for s in node.sources]
+            sizes = [abs(weights) for weights in node.matrices]
+            loss = loss / sum((span @ size.T for span, size in zip(spans, sizes)), 1e-300)
+            passed = [(loss @ size) * span for span, size in zip(spans, sizes)]
+        for source, part in zip(node.sources, passed):
+            pending[source] = pending.get(source, 0) + part
+    return np.asarray(np.nan_to_num(blame + pending.get(0, 0), posinf=0))
+
+
+def choose(
+    layout: Layout, batch: Batch, enclosure: Enclosure, rows: Array, tuned: Tuned, neurons: bool
+) -> Array:
+    """A split for each of `rows`, or `NOTHING`."""
+    lower, upper, truth, box = batch.take(rows)
+    count, inputs = len(rows), layout.inputs
+    widths = upper[:, :inputs] - lower[:, :inputs]
+    whole = layout.upper[box] - layout.lower[box]
+    divisible = widths > _FINEST * np.maximum(np.abs(lower[:, :inputs]), whole)
+    lost = slack_by_position(layout, enclosure, rows, tuned.trace)
+
+    blame = blame_inputs(layout, enclosure, rows, lost, widths)
+    scores = blame + 0.5 * np.nan_to_num(np.abs(tuned.weights)) * widths
+    scores = scores / (scores.max(axis=1, keepdims=True) + 1e-300) + 1e-6 * widths / (whole + 1e-300)
+    matters = relevance(layout, truth)
+    at = layout.atom_positions
+    discrete = (at < inputs) & layout.two_valued[np.minimum(at, inputs - 1)]
+    if discrete.any():
+        logical = np.zeros((count, inputs))
+        logical[:, at[discrete]] = matters[:, discrete]
+        scores += logical / (logical.max(axis=1, keepdims=True) + 1e-300)
+    choices = np.where(divisible.any(axis=1), (scores * divisible).argmax(axis=1), NOTHING)
+
+    if neurons:
+        lost[:, :inputs] = 0
+        for index in layout.steps:  # a step is split by its value
+            argument = layout.spans[layout.graph.nodes[index].sources[0]]
+            lost[:, layout.spans[index]] = lost[:, argument] * (lower < upper)[:, layout.spans[index]]
+            lost[:, argument] = 0
+        worthwhile = (
+            lost.max(axis=1) > np.maximum(_NEURON_LEAD * blame.max(axis=1), 1e-3 * -tuned.least)
+        ) & ~(divisible & layout.two_valued).any(axis=1)
+        choices = np.where(worthwhile & (lost.max(axis=1) > 0), lost.argmax(axis=1), choices)
+    if not discrete.all():
+        matters = matters * ~discrete
+        choices = np.where(matters.any(axis=1), layout.size + matters.argmax(axis=1), choices)
+    return choices

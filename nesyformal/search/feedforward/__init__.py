@@ -1,0 +1,1 @@
+"""Arguments for claims on trained feed-forward networks."""

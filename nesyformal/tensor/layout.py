@@ -1,0 +1,146 @@
+"""A problem in the flat form that branch and bound works on.
+
+The values whose bounds are kept (the inputs, the arguments of nonlinear nodes, steps, and the left side of
+every comparison) are laid out in one vector. An index into it is a *position*; inputs come first.
+"""
+
+import math
+from fractions import Fraction
+from functools import lru_cache
+
+import numpy as np
+
+from nesyformal.tensor.builder import Builder
+from nesyformal.tensor.conditions import Comparison
+from nesyformal.tensor.gates import Gates
+from nesyformal.tensor.graph import ALLOWANCE, Array, Graph, Linear, Unary
+from nesyformal.tensor.problem import Problem, float32_below, round_down, round_up
+from nesyformal.tensor.rounding import Rounding, grain_of
+
+
+class Layout:
+    """Atom k is about the value at `atom_positions[k]`.
+
+    It is true from `surely[k]` up and false from `never[k]` down. If true, the value is at least
+    `floor[k]`; if false, at most `ceiling[k]`.
+    """
+
+    def __init__(self, problem: Problem):
+        self.problem = problem
+        self.gates = Gates(problem.violation)
+        self.graph, limits = _compared(problem, self.gates.atoms)
+        self.inputs = self.graph.input_size
+        domain = problem.domain
+        self.two_valued = np.isin(np.arange(self.inputs), list(domain.two_valued))
+        sizes = sorted({len(group) for group in domain.one_hot})
+        self.groups = [np.array([group for group in domain.one_hot if len(group) == size]) for size in sizes]
+        shape = len(domain.boxes), self.inputs
+        self.lower = np.array([[round_down(x) for x in box.lower] for box in domain.boxes]).reshape(shape)
+        self.upper = np.array([[round_up(x) for x in box.upper] for box in domain.boxes]).reshape(shape)
+        if problem.float32:  # an input on the edge of the box is rounded before the model sees it
+            self.lower, self.upper = float32_below(self.lower), -float32_below(-self.upper)
+        discrete = self.two_valued | (self.lower == self.upper).all(axis=0)
+        with np.errstate(invalid="ignore"):
+            grain = np.minimum(grain_of(self.lower), grain_of(self.upper)).min(axis=0, initial=2.0**20)
+        self.rounding = Rounding(self.graph, problem.float32, np.where(discrete, grain, 0))
+
+        nodes = self.graph.nodes
+        self.steps = [
+            k for k, node in enumerate(nodes) if isinstance(node, Unary) and node.function == "step"
+        ]
+        kept = {0, *self.steps, *(node for node, _ in self.graph.outputs)}
+        kept.update(source for node in nodes if not isinstance(node, Linear) for source in node.sources)
+        self.spans: dict[int, slice] = {}
+        self.size = 0
+        for index in sorted(kept):
+            self.spans[index] = slice(self.size, self.size + nodes[index].size)
+            self.size += nodes[index].size
+        self.grain = np.zeros(self.size)
+        for index, span in self.spans.items():
+            if (known := self.rounding.grains[index]) is not None:
+                self.grain[span] = known
+        self.kinked = np.zeros(self.size, dtype=bool)  # arguments of relus and steps
+        self.rectified = self.kinked.copy()  # of relus alone
+        for node in nodes:
+            if isinstance(node, Unary) and node.function in ("relu", "step"):
+                self.kinked[self.spans[node.sources[0]]] = True
+                self.rectified[self.spans[node.sources[0]]] |= node.function == "relu"
+
+        self.atom_positions = np.array(
+            [self.spans[node].start + at for node, at in self.graph.outputs], dtype=int
+        )
+        self.surely, self.never, self.floor, self.ceiling = np.array(limits).reshape(-1, 4).T
+        grain = self.grain[self.atom_positions]
+        on_grid = np.maximum(np.abs(self.surely), np.abs(self.never)) < grain * 2.0**50
+        exact = on_grid & (np.nextafter(self.never, np.inf) == self.surely)
+        step = np.where(exact, grain, 1.0)
+        whole = np.floor(np.where(exact, self.floor, 0) / step) * step  # next to the bound, on one side of it
+        whole = np.where(whole >= self.surely, whole - step, whole)
+        self.floor = np.where(exact, whole + step, self.floor)
+        self.ceiling = np.where(exact, whole, self.ceiling)
+
+    def decide(self, lower: Array, upper: Array) -> Array:
+        """The truth of each atom, from bounds (batch, atoms) on the values they are about."""
+        return np.asarray((lower >= self.surely).astype(np.int8) - (upper <= self.never))
+
+
+@lru_cache(maxsize=4)
+def layout_of(problem: Problem) -> Layout:
+    return Layout(problem)
+
+
+def _compared(problem: Problem, atoms: list[Comparison]) -> tuple[Graph, list[tuple[float, ...]]]:
+    """A graph with an output for each atom's left side, and the limits for it."""
+    graph = problem.graph
+    build = Builder(graph.input_size)
+    build.nodes = list(graph.nodes)
+
+    def place(variable: tuple[str, int]) -> tuple[int, int]:
+        return (0, variable[1]) if variable[0] == "x" else graph.outputs[variable[1]]
+
+    sums: dict[tuple[tuple[tuple[str, int], Fraction], ...], tuple[int, int]] = {}
+    for side in "xy":  # sums of inputs get their own node, so that they do not depend on the network
+        rows = list(dict.fromkeys(a.terms for a in atoms if len(a.terms) > 1 and a.terms[-1][0][0] == side))
+        if rows:
+            variables = {v: k for k, v in enumerate(dict.fromkeys(v for row in rows for v, _ in row))}
+            weights = np.zeros((len(variables), len(rows)))
+            for column, row in enumerate(rows):
+                weights[[variables[v] for v, _ in row], column] = [float(c) for _, c in row]
+            approximate = any(float(c) != c for row in rows for _, c in row)
+            gathered = build.gather([place(v) for v in variables])
+            total = build.matmul(gathered, weights, rounded=False, approximate=approximate)
+            sums.update((row, (total.node, column)) for column, row in enumerate(rows))
+    places, limits = [], []
+    for atom in atoms:
+        index, element = sums.get(atom.terms) or place(atom.terms[0][0])
+        node = build.nodes[index]
+        if isinstance(node, Unary) and node.function in ("sigmoid", "tanh"):
+            places.append((node.sources[0], element))
+            limits.append(_limits_before(node, atom, problem.float32))
+        else:
+            places.append((index, element))
+            limits.append(_limits(atom.bound, atom.strict))
+    return Graph(tuple(build.nodes), tuple(places)).pruned(), limits
+
+
+def _limits(bound: Fraction, strict: bool) -> tuple[float, ...]:
+    below, above = round_down(bound), round_up(bound)
+    if strict:
+        return math.nextafter(below, math.inf), below, below, above
+    return above, math.nextafter(above, -math.inf), below, above
+
+
+def _limits_before(node: Unary, atom: Comparison, float32: bool) -> tuple[float, ...]:
+    """Limits on the argument of a sigmoid or tanh, which spares relaxing the curve."""
+    sigmoid = node.function == "sigmoid"
+    central = atom.bound == (Fraction(1, 2) if sigmoid else 0)
+    if central and not float32:
+        return _limits(Fraction(0), atom.strict)
+    error = (node.absolute if float32 else 0) + 1e-12
+    ends = np.array([round_up(atom.bound) + error, round_down(atom.bound) - error])
+    with np.errstate(divide="ignore"):
+        ends = np.clip(ends, 0 if sigmoid else -1, 1)
+        surely, never = (np.log(ends / (1 - ends)) if sigmoid else np.arctanh(ends)).tolist()
+    if central and node.absolute == ALLOWANCE:  # rounding can reach the centre, but never crosses it
+        surely, never = (surely, 0.0) if atom.strict else (0.0, never)
+    return surely, never, never, surely
