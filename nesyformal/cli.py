@@ -46,6 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def run() -> None:
     """The installed script. Large theories are millions of objects: neither scan nor free them one by one."""
     gc.set_threshold(1_000_000)
+    sys.set_int_max_str_digits(100_000)  # exact counts of states get long
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -15,10 +15,8 @@ from nesyformal.formats.theory_file import find_theories, load_theory
 from nesyformal.results import Result
 from nesyformal.runner import proof_folder
 from nesyformal.runner.decide import DEFAULT_TIMEOUT, decide, decide_with_proof, labelled, search_of
-from nesyformal.runner.workers import available_cores, run_tasks
+from nesyformal.runner.workers import GRACE, available_cores, run_tasks
 from nesyformal.theory import Theory
-
-GRACE = 0.5  # seconds for an engine to notice the deadline and say what it was doing
 
 
 def check(

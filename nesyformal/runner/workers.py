@@ -20,6 +20,8 @@ T = TypeVar("T")
 _PROCESSES: Any = multiprocessing.get_context("fork" if hasattr(os, "fork") else "spawn")
 _PR_SET_PDEATHSIG = 1
 
+GRACE = 0.5  # seconds for an engine to notice the deadline and say what it was doing
+
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -37,7 +37,8 @@ aggregations = st.sampled_from(["union", "union", "intersection"])
 formulas = st.recursive(
     st.sampled_from(ATOMS),
     lambda inner: (
-        st.tuples(st.just("~"), inner) | st.tuples(st.sampled_from(["&", "|", "^", "->", "<->"]), inner, inner)
+        st.tuples(st.just("~"), inner)
+        | st.tuples(st.sampled_from(["&", "|", "^", "->", "<->"]), inner, inner)
     ),
     max_leaves=5,
 )

@@ -15,7 +15,7 @@ from nesyformal.networks.base import FiniteDynamics, State
 from nesyformal.networks.lowering import first_bits
 
 _TO_TEXT = bytes.maketrans(b"\0\1", b"01")
-_FROM_TEXT = bytes.maketrans(b"01", b"\0\1")
+FROM_TEXT = bytes.maketrans(b"01", b"\0\1")
 
 
 class System:
@@ -62,7 +62,7 @@ class System:
         confirm(
             len(text) == len(self.bits) and not text.strip("01"), "a stored state does not fit the network"
         )
-        return text.encode().translate(_FROM_TEXT)
+        return text.encode().translate(FROM_TEXT)
 
     def size(self) -> str:
         """How many states there are, for a verdict's sentence."""

@@ -1,0 +1,125 @@
+"""Counts the cycles that N does not fix. The fixed points are blocked all at once, and never listed."""
+
+from collections import Counter
+from collections.abc import Iterator
+from random import Random
+
+from nesyformal.circuit import TRUE
+from nesyformal.claims.finite.system import FROM_TEXT, System
+from nesyformal.clock import check_time
+from nesyformal.engines.counting import count
+from nesyformal.engines.sat import Sat
+from nesyformal.search.finite.hunt import Found, Hunter
+
+_RUNS = 2048
+_MANY_CYCLES = 3000  # of one period; from there on they are counted
+
+
+def count_returning(hunter: Hunter, condition: int) -> int:
+    """How many states with a settled upstream meet `condition`."""
+    limits, system = hunter.limits, hunter.system
+    free = [system.bits[position] for position in sorted({*limits.held, *limits.moving})]
+    return count(hunter.circuit, hunter.circuit.all_of((*limits.settle([system.valid]), condition)), free)
+
+
+class Attractors:
+    """Periods are in single updates. `cycles` and `examples` hold what was found so far, should time run out."""
+
+    def __init__(self, hunter: Hunter):
+        self.hunter = hunter
+        self.limits = hunter.limits
+        self.system: System = hunter.system
+        self.cycles: Counter[int] = Counter()
+        self.examples: dict[int, list[bytes]] = {}
+        self._listed: dict[bytes, int] = {}  # each state on a cycle that was listed, with its period
+        self._counted: set[int] = set()
+
+    def find_all(self) -> None:
+        if not self.limits.core:
+            return
+        for state in self._random_ends():
+            self._follow(state)
+        if not self.cycles:
+            if not isinstance(outcome := self.hunter.hunt(self.limits.unstable), Found):
+                return
+            self._follow(outcome.cycle[0])
+        depth = 4
+        while needed := self._exhaust(depth):
+            depth = max(needed, depth + depth // 2)
+
+    def _random_ends(self) -> Iterator[bytes]:
+        """Where many runs at once have got to after a while: mostly on cycles, and mostly the same ones."""
+        system, circuit, mask = self.system, self.hunter.circuit, (1 << _RUNS) - 1
+        if system.valid != TRUE:
+            return
+        draw, cone = Random(0).getrandbits, circuit.cone(system.nexts)
+        lanes = [draw(_RUNS) for _ in system.bits]
+        for _ in range(24):
+            check_time("simulating")
+            lanes = circuit.evaluate(system.nexts, dict(zip(system.bits, lanes)), mask, cone)
+        later = lanes
+        for _ in range(system.network.steps):
+            later = circuit.evaluate(system.nexts, dict(zip(system.bits, later)), mask, cone)
+        moved = 0
+        for before, after in zip(lanes, later):
+            moved |= before ^ after
+        table = "".join([f"{lane:0{_RUNS}b}" for lane in lanes]).encode().translate(FROM_TEXT)
+        yield from dict.fromkeys(
+            table[run::_RUNS] for run, bit in enumerate(f"{moved:0{_RUNS}b}") if bit == "1"
+        )
+
+    def _follow(self, state: bytes) -> tuple[list[bytes], int]:
+        """The states of a cycle that is new, and the number of updates before the run met any cycle."""
+        if state in self._listed:
+            return [], 0
+        run, entry = self.system.stepper.orbit(state)
+        cycle, period = run[entry:], len(run) - entry
+        if self.system.network.steps % period == 0 or period in self._counted or cycle[0] in self._listed:
+            return [], entry
+        self._listed.update(dict.fromkeys(cycle, period))
+        self.cycles[period] += 1
+        self.examples.setdefault(period, cycle)
+        return cycle, entry
+
+    def _exhaust(self, depth: int) -> int:
+        """List the cycles through the `depth`-th successors. Gives 0, or a greater depth if one is on no cycle."""
+        limits, system, circuit = self.limits, self.system, self.hunter.circuit
+        sat = Sat(circuit)
+        # Held and moving bits determine the others.
+        positions = sorted({*limits.held, *limits.moving})
+        end = limits.after([system.bits[position] for position in positions], depth)
+        everything = limits.after(system.bits, depth)
+        cone = circuit.cone(everything)
+
+        def block(states: list[bytes]) -> None:
+            for state in states:
+                sat.assert_any(
+                    [-literal if state[position] else literal for position, literal in zip(positions, end)]
+                )
+
+        def block_period(period: int) -> None:
+            sat.assert_any(limits.after([-limits.returns(period)], depth))
+
+        sat.load(end)
+        sat.assert_any(limits.settle([system.valid]))
+        for period in {system.network.steps, *self._counted}:
+            block_period(period)
+        block([state for state, period in self._listed.items() if period not in self._counted])
+        while sat.solve():
+            cycle, entry = self._follow(bytes(circuit.evaluate(everything, sat.true_inputs(), 1, cone)))
+            if entry:
+                return depth + entry
+            block(cycle)
+            if self.cycles[len(cycle)] >= _MANY_CYCLES:
+                self._count(len(cycle))
+                block_period(len(cycle))
+        return 0
+
+    def _count(self, period: int) -> None:
+        limits, circuit = self.limits, self.hunter.circuit
+        for divisor in range(2, period + 1):
+            if period % divisor == 0 and divisor not in self._counted and self.system.network.steps % divisor:
+                sooner = [-limits.returns(shorter) for shorter in range(1, divisor) if divisor % shorter == 0]
+                states = count_returning(self.hunter, circuit.all_of([limits.returns(divisor), *sooner]))
+                self.cycles[divisor] = states // divisor
+                self._counted.add(divisor)
