@@ -1,0 +1,93 @@
+"""A run of states as a table that fits: the neurons that matter get cells, and the rest a sentence."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from nesyformal.report.wording import assignment, clipped, counted, printable, shown
+from nesyformal.results import Counterexample
+
+States = Sequence[Mapping[str, Any]]
+
+
+@dataclass
+class StateTable:
+    times: list[str]
+    values: dict[str, list[str]]  # of each neuron that is shown, at those times
+    hidden: set[str]
+    remarks: list[str]  # on what was left out
+
+
+def hidden_neurons(network: Any) -> set[str]:
+    return set(getattr(network, "names", ())).difference(network.visible) if network else set()
+
+
+def blamed(counterexample: Counterexample) -> list[str]:
+    """The words of its explanation, among which are the neurons that went wrong."""
+    words = (re.findall(r"-?\w+(?:\([\w,]*\))?", sentence) for sentence in counterexample.broken)
+    return [word for sentence in words for word in sentence]
+
+
+def by_interest(states: States, hidden: Collection[str], first: Iterable[str]) -> list[str]:
+    """Neurons that are blamed, then those that change, then the rest; the visible before the hidden."""
+    start = states[0]
+    rest = sorted(start, key=lambda name: (not _changes(states, name), name in hidden))
+    return list(dict.fromkeys([*(name for name in first if name in start), *rest]))
+
+
+def _changes(states: States, name: str) -> bool:
+    return any(state.get(name) != states[0][name] for state in states[1:])
+
+
+def tabulate(
+    states: States, hidden: Collection[str], first: Iterable[str], max_times: int, max_neurons: int
+) -> StateTable:
+    head = states[:max_times]
+    chosen = set(by_interest(head, hidden, first)[:max_neurons])
+    names = sorted((name for name in head[0] if name in chosen), key=lambda name: name in hidden)
+    others = {name: value for name, value in head[0].items() if name not in chosen}
+    remarks = []
+    if others:
+        when = " at first" if any(_changes(head, name) for name in others) else ""
+        remarks.append(f"{counted(len(others), 'more neuron')}{when}: {assignment(others)}")
+    if len(states) > len(head):
+        remarks.append(f"{counted(len(states) - len(head), 'more state')} in --json")
+    values = {name: [shown(state.get(name, "")) for state in head] for name in names}
+    return StateTable(list(map(str, range(len(head)))), values, chosen.intersection(hidden), remarks)
+
+
+def as_lines(table: StateTable, width: int) -> list[str]:
+    """A state on each line if that fits, and otherwise a neuron."""
+    columns = [["update", *table.times]] if len(table.times) > 1 else []
+    divided = False
+    for name, values in table.values.items():
+        if name in table.hidden and not divided:
+            columns.append(["| hidden:", *["|        "] * len(values)])
+            divided = True
+        columns.append([printable(name), *values])
+    lines = _aligned(columns, str.rjust)
+    if any(text_width(line) > width for line in lines):
+        labels = [
+            clipped(printable(name), 48) + " (hidden)" * (name in table.hidden) for name in table.values
+        ]
+        by_time = [list(column) for column in zip(table.times, *table.values.values())]
+        rows = zip(_aligned([["update", *labels]], str.ljust), _aligned(by_time, str.rjust))
+        lines = [f"{label}  {cells}" for label, cells in rows][len(table.times) == 1 :]
+    return [line.rstrip() for line in lines] + table.remarks
+
+
+def _aligned(columns: list[list[str]], justify: Any) -> list[str]:
+    padded = []
+    for column in columns:
+        width = max(map(text_width, column))
+        padded.append([justify(cell, width + len(cell) - text_width(cell)) for cell in column])
+    return ["  ".join(row) for row in zip(*padded)]
+
+
+def text_width(text: str) -> int:
+    """In columns of a fixed-width font."""
+    if text.isascii():
+        return len(text)
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))

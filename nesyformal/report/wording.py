@@ -1,0 +1,153 @@
+"""What every kind of report says about a result, before it is laid out."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from itertools import islice
+from typing import Any
+
+from nesyformal.errors import InputError
+from nesyformal.results import Counterexample, Result
+
+MAX_PARTS = 20
+_MAX_LISTED = 16
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(text: object) -> str:
+    """Users' text with control characters spelt out: terminals obey them, and XML forbids them."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def clipped(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def shown(value: Any) -> str:
+    """A value of a neuron, an atom or a detail. A rounded one starts with ~."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, Fraction | float) and not _is_short(value):
+        return f"~{_rounded(value)}"
+    if isinstance(value, Mapping):
+        return "{" + listed((f"{key}: {shown(entry)}" for key, entry in value.items()), len(value)) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + listed(map(shown, value), len(value)) + "]"
+    return printable(value)
+
+
+def _is_short(number: Fraction | float) -> bool:
+    if isinstance(number, float):
+        return len(str(number)) <= 12
+    return abs(number.numerator) < 10**9 and number.denominator < 10**6
+
+
+def _rounded(number: Fraction | float) -> str:
+    """Seven digits, even of a fraction that no float reaches."""
+    from decimal import Context, Decimal
+
+    numerator, denominator = number.as_integer_ratio()
+    return f"{Context(prec=7).divide(Decimal(numerator), Decimal(denominator)):g}"
+
+
+def listed(items: Iterable[str], total: int) -> str:
+    text = ", ".join(map(printable, islice(items, _MAX_LISTED)))
+    return f"{text} and {total - _MAX_LISTED:,} more" if total > _MAX_LISTED else text
+
+
+def assignment(values: Mapping[str, Any]) -> str:
+    """Values by name, grouped when there are few distinct ones, and the rarest first."""
+    groups: dict[str, list[str]] = {}
+    for name, value in values.items():
+        groups.setdefault(shown(value), []).append(name)
+        if len(groups) > 3:
+            return listed((f"{name} = {shown(value)}" for name, value in values.items()), len(values))
+    ordered = sorted(
+        groups.items(), key=lambda group: (len(group[1]) > _MAX_LISTED, group[0] in ("false", "0"))
+    )
+    return "; ".join(f"{value}: {listed(names, len(names))}" for value, names in ordered) or "empty"
+
+
+def standing(result: Result) -> str:
+    """`expected`, `unexpected` or `undecided`: what decides the exit code."""
+    return "undecided" if result.verdict == "unknown" else "expected" if result.as_expected else "unexpected"
+
+
+def expectation(result: Result) -> str:
+    """Empty where the verdict says it all."""
+    if result.verdict == "unknown" or result.verdict == result.expect == "proved":
+        return ""
+    return "as expected" if result.as_expected else f"expected {result.expect}"
+
+
+def facts(result: Result) -> Iterator[tuple[str, str]]:
+    """Whatever limits or qualifies the verdict."""
+    if result.value is not None:
+        exact = _is_short(result.value) and result.value.denominator > 1
+        yield "value", shown(result.value) + (f" ({_rounded(result.value)})" if exact else "")
+    for assumption in result.assumptions:
+        yield "assuming", printable(assumption)
+    if result.bound:
+        yield "bound", printable(result.bound)
+    if result.arithmetic != "exact":
+        yield "arithmetic", printable(result.arithmetic)
+    for note in result.notes:
+        yield "note", printable(note)
+
+
+def findings(counterexample: Counterexample) -> Iterator[tuple[str, str]]:
+    """All of a counterexample but its states."""
+    if period := counterexample.period:
+        yield "period", f"{period:,}" + (" (a fixed point)" if period == 1 else "")
+    if counterexample.interpretation is not None:
+        yield "interpretation", assignment(counterexample.interpretation)
+    for sentence in counterexample.broken:
+        yield "because", printable(sentence)
+    for key, value in counterexample.details.items():
+        yield printable(key).replace("_", " "), shown(value)
+
+
+def counterexamples(result: Result) -> list[Counterexample]:
+    return [*filter(None, [result.counterexample]), *result.more_counterexamples]
+
+
+def telling_parts(result: Result) -> tuple[list[Result], str]:
+    """The parts to show, and a count of the others. A part with limits of its own is never left out."""
+    limits = {*result.assumptions, result.bound, None}
+    by_interest = sorted(range(len(result.parts)), key=lambda position: bool(result.parts[position]))
+    chosen = set(by_interest[:MAX_PARTS])
+    kept, others = [], []
+    for position, part in enumerate(result.parts):
+        if position in chosen or not limits.issuperset([*part.assumptions, part.bound]):
+            kept.append(part)
+        else:
+            others.append(part)
+    return kept, f"{counted(len(others), 'more part')}: {_tally(others)}" if others else ""
+
+
+def _tally(results: Sequence[Result]) -> str:
+    counts = Counter(result.verdict for result in results)
+    return ", ".join(f"{count:,} {verdict}" for verdict, count in sorted(counts.items()))
+
+
+def summary(results: Sequence[Result], errors: Sequence[InputError]) -> tuple[str, str]:
+    """The standing of a whole run, and its last line."""
+    standings = Counter(map(standing, results))
+    clauses = [f"{counted(len(results), 'claim')}: {_tally(results)}" if results else "no claim was checked"]
+    if standings["unexpected"]:
+        clauses.append(f"{standings['unexpected']:,} not as expected")
+    elif results and not standings["undecided"] and not errors:
+        clauses.append("all as expected")
+    if errors:
+        clauses.append(counted(len(errors), "input error"))
+    failed = errors or standings["unexpected"]
+    return "unexpected" if failed else "undecided" if standings["undecided"] else "expected", "; ".join(
+        clauses
+    )
