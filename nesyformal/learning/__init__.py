@@ -12,6 +12,7 @@ if find_spec("torch") is None:
 _MODULES = {
     "Answer": "neural_program",
     "CircuitLayer": "circuit_layer",
+    "LogicTensorNetwork": "ltn.network",
     "MostProbableValid": "semantic_loss",
     "NeuralProgram": "neural_program",
     "Prototypes": "prototypes",
