@@ -52,17 +52,17 @@ def noisy_network(atoms, rules, inputs=0, dense=0.0, seed=1):
     return {"steps": 3, "neurons": neurons}
 
 
-def write_theory(folder, clauses, kinds, atoms=None, levels=None, dense=0.0):
+def write_theory(folder, clauses, kinds, atoms=None, levels=None, dense=0.0, seed=0):
     """Gives the path of a theory file, which has `program.lp` and `network.json` beside it."""
     atoms = atoms or clauses // 4
-    rules, inputs = random_program(atoms, clauses, levels)
+    rules, inputs = random_program(atoms, clauses, levels, seed)
     folder.mkdir(parents=True, exist_ok=True)
     lines = [
         f"a{head} :- {', '.join(f'a{atom}' if sign else f'not a{atom}' for atom, sign in body)}.\n"
         for head, body in rules
     ]
     (folder / "program.lp").write_text("".join(lines))
-    (folder / "network.json").write_text(json.dumps(noisy_network(atoms, rules, inputs, dense)))
+    (folder / "network.json").write_text(json.dumps(noisy_network(atoms, rules, inputs, dense, seed + 1)))
     claims = "".join(f'[[claims]]\nkind = "{kind}"\n' for kind in kinds)
     header = '[network]\nfile = "network.json"\n[knowledge]\nlogic = "program"\nfile = "program.lp"\n'
     (folder / "theory.toml").write_text(header + claims)

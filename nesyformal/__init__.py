@@ -25,6 +25,7 @@ _HOMES = {
     "load_theory": "formats.theory_file",
     "recheck": "runner.rechecking",
     "save_network": "formats.network_file",
+    "save_theory": "formats.theory_writer",
 }
 
 

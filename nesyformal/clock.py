@@ -1,7 +1,7 @@
 """The deadline that engines look at, so that they stop with a reason before their worker is killed."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from time import monotonic
@@ -9,7 +9,7 @@ from time import monotonic
 from nesyformal.errors import Undecided
 
 _deadline = ContextVar("deadline", default=math.inf)
-_cores = ContextVar("cores", default=1)
+_cores: ContextVar[Callable[[], int]] = ContextVar("cores", default=lambda: 1)
 
 
 class OutOfTime(Undecided):
@@ -27,15 +27,15 @@ def check_time(activity: str) -> None:
 
 
 def cores() -> int:
-    """How many processes the current claim may keep busy."""
-    return _cores.get()
+    """How many processes the current claim may keep busy now. It grows as other claims end."""
+    return _cores.get()()
 
 
 @contextmanager
-def allow(seconds: float, processes: int | None = None) -> Iterator[None]:
+def allow(seconds: float, processes: int | Callable[[], int] | None = None) -> Iterator[None]:
     """Tighten the deadline for a block."""
     deadline = _deadline.set(min(_deadline.get(), monotonic() + seconds))
-    share = _cores.set(processes or _cores.get())
+    share = _cores.set((lambda: processes) if isinstance(processes, int) else processes or _cores.get())
     try:
         yield
     finally:

@@ -26,6 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--counterexamples", type=positive(int), metavar="N", help="show up to N distinct ones"
     )
     parser.add_argument("--proofs", metavar="DIR", help="keep a certificate for each decided claim in DIR")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="send the claims to this Dask scheduler")
     parser.add_argument("--junit", metavar="FILE", help="write a JUnit XML report")
     parser.add_argument("--html", metavar="FILE", help="write a self-contained page")
 
@@ -54,8 +55,10 @@ def run(arguments: argparse.Namespace) -> int:
         claim.counterexamples = min(arguments.counterexamples, MAX_COUNTEREXAMPLES)
 
     results: list[Result] = []
-    outcomes = check_claims(theories, arguments.timeout, arguments.jobs, arguments.proofs)
-    with closing(outcomes), Report(len(claims), silent=arguments.json) as report:  # type: ignore[type-var]
+    outcomes = check_claims(
+        theories, arguments.timeout, arguments.jobs, arguments.proofs, arguments.scheduler
+    )
+    with closing(outcomes), Report(len(claims), silent=arguments.json) as report:
         for outcome in outcomes:
             if isinstance(outcome, InputError):
                 complain(outcome)

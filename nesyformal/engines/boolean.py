@@ -1,5 +1,6 @@
 """Satisfiability of a circuit's literal: a truth table if it is small, then random trials, then SAT."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from random import Random
@@ -8,7 +9,7 @@ from weakref import WeakKeyDictionary, proxy
 
 from nesyformal.circuit import FALSE, TRUE, Circuit
 from nesyformal.circuit.tables import LANE_INPUTS, table_blocks
-from nesyformal.clock import check_time
+from nesyformal.clock import check_time, cores
 from nesyformal.errors import Undecided, confirm
 from nesyformal.obligations import Evidence, Unsatisfiable
 
@@ -22,6 +23,7 @@ _QUICK_TABLE = 30_000  # gate evaluations, on a block each: about what loading t
 _TABLE_WORK_PER_CONFLICT = 200
 _TRIALS = 256
 _MANY_CASES = 64
+_CONFLICTS_ALONE = 20_000  # before the other cores are called in
 
 
 class TooHard(Undecided):
@@ -53,21 +55,31 @@ class Solver:
         if work is not None and work <= _QUICK_TABLE:
             found = self._enumerate(goal, inputs, cone)
         elif (found := self._try_at_random(goal, inputs, cone)) is None:
-            fall_back = work is not None and (
-                conflicts is None or work // _TABLE_WORK_PER_CONFLICT < conflicts
-            )
-            answer = _solve(
-                self.sat, goal, (work or 0) // _TABLE_WORK_PER_CONFLICT if fall_back else conflicts
-            )
-            if answer is None and not fall_back:
-                raise TooHard("the SAT solver ran out of effort")
-            if answer is None:
-                found = self._enumerate(goal, inputs, cone)
-            elif answer:
-                found = dict.fromkeys(self.sat.true_inputs().keys() & inputs, 1)
+            found = self._search(goal, inputs, cone, conflicts)
         if found is None:
             self.refuted.add(goal)
         return found
+
+    def _search(
+        self, goal: int, inputs: list[int], cone: list[int], conflicts: int | None
+    ) -> Assignment | None:
+        """SAT gets as long as a truth table would take, if there can be one."""
+        work = _table_work(cone, inputs)
+        table_effort = math.inf if work is None else work // _TABLE_WORK_PER_CONFLICT
+        effort = min(table_effort, conflicts or math.inf)
+        answer = _solve(self.sat, goal, int(min(effort, _CONFLICTS_ALONE)))
+        while answer is None and (effort := effort - _CONFLICTS_ALONE) > 0:
+            if cores() > 1 and effort > 50 * _CONFLICTS_ALONE:
+                from nesyformal.engines.cubes import conquer
+
+                found = conquer(self.sat, goal, cores())
+                return found and dict.fromkeys(found.keys() & inputs, 1)
+            answer = self.sat.solve([goal], int(min(effort, _CONFLICTS_ALONE)))
+        if answer is not None:
+            return dict.fromkeys(self.sat.true_inputs().keys() & inputs, 1) if answer else None
+        if conflicts is not None and table_effort > conflicts:
+            raise TooHard("the SAT solver ran out of effort")
+        return self._enumerate(goal, inputs, cone)
 
     def _enumerate(self, goal: int, inputs: list[int], cone: list[int]) -> Assignment | None:
         for lanes, (hits,) in table_blocks(self.circuit, [goal], inputs, cone):

@@ -12,12 +12,14 @@ from typing import TYPE_CHECKING
 
 from nesyformal.circuit import Circuit, at_least
 from nesyformal.clock import check_time
-from nesyformal.errors import confirm
+from nesyformal.errors import Undecided, confirm
 from nesyformal.logic.formula import Formula
 from nesyformal.networks.base import BINARY, Value
 
 if TYPE_CHECKING:
     from nesyformal.networks.network import Network
+
+MAX_GATES = 10_000_000
 
 # Positions of bits, their weights, and a bias: true when the sum is at least zero.
 Inequality = tuple[Sequence[int], Sequence[int], int]
@@ -66,6 +68,8 @@ def next_bits(network: "Network", circuit: Circuit, bits: Sequence[int], shapes:
             following.append(definition.literal(circuit, named))
         elif witness == "-":
             check_time("turning neurons into gates")
+            if len(circuit.operands) > MAX_GATES:
+                raise Undecided(f"the neurons need over {MAX_GATES:,} gates; prune the smallest weights")
             positions, weights, bias = definition
             following.append(at_least(circuit, zip(weights, map(bits.__getitem__, positions)), -bias))
         else:

@@ -1,7 +1,9 @@
 """Checks many claims at once, each under its own deadline."""
 
+import math
+import mmap
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from time import monotonic
@@ -9,14 +11,16 @@ from time import monotonic
 from nesyformal.catalogue import validate
 from nesyformal.clock import allow
 from nesyformal.errors import InputError, Undecided
-from nesyformal.evidence.certificate import Certificate, write_certificate
+from nesyformal.evidence.certificate import Certificate, Proof, write_certificate
 from nesyformal.formats.files import FilePath
 from nesyformal.formats.theory_file import find_theories, load_theory
 from nesyformal.results import Result
 from nesyformal.runner import proof_folder
 from nesyformal.runner.decide import DEFAULT_TIMEOUT, decide, decide_with_proof, labelled, search_of
-from nesyformal.runner.workers import GRACE, available_cores, run_tasks
+from nesyformal.runner.workers import FORKS, GRACE, available_cores, run_tasks
 from nesyformal.theory import Theory
+
+Outcomes = Generator[tuple[int, Result | InputError | Undecided], None, None]
 
 
 def check(
@@ -25,6 +29,7 @@ def check(
     timeout: float = DEFAULT_TIMEOUT,
     jobs: int | None = None,
     proofs: FilePath | None = None,
+    scheduler: str | None = None,
 ) -> list[Result]:
     """Decide every claim of a `Theory`, a theory file, a folder of them, or several of these.
 
@@ -38,7 +43,7 @@ def check(
         else:
             loaded += map(load_theory, find_theories([source]))
     results = []
-    with closing(check_claims(loaded, timeout, jobs, proofs)) as outcomes:  # type: ignore[type-var]
+    with closing(check_claims(loaded, timeout, jobs, proofs, scheduler)) as outcomes:
         for outcome in outcomes:
             if isinstance(outcome, InputError):
                 raise outcome
@@ -47,28 +52,26 @@ def check(
 
 
 def check_claims(
-    theories: Sequence[Theory], timeout: float, jobs: int | None, proofs: FilePath | None
-) -> Iterator[Result | InputError]:
+    theories: Sequence[Theory],
+    timeout: float,
+    jobs: int | None,
+    proofs: FilePath | None,
+    scheduler: str | None,
+) -> Generator[Result | InputError, None, None]:
     """An outcome for each claim, in order, as soon as it and those before it are known."""
     if not timeout > 0 or (jobs is not None and jobs < 1):
         raise InputError(
             "the timeout and the number of jobs must be positive", "leave them out for the defaults"
         )
-    jobs = jobs or available_cores()
     claims = [(theory, position) for theory in theories for position in range(len(theory.claims))]
-    tasks: list[Callable[[], Result]] = []
-    folders = [] if proofs is None else proof_folder.allot_folders(os.fspath(proofs), theories)
-    for number, theory in enumerate(theories):
-        if folders:
-            proof_folder.remove_leftovers(folders[number], theory)
-        for position, claim in enumerate(theory.claims):
-            search_of(theory, claim)  # imported once, before the workers fork
-            path = proof_folder.certificate_path(folders[number], theory, position) if folders else None
-            tasks.append(partial(_check_claim, theory, position, timeout, jobs, path))
-
+    paths = [] if proofs is None else proof_folder.prepare(os.fspath(proofs), theories)
+    if scheduler is None:
+        outcomes = _locally(claims, paths, timeout, jobs or available_cores())
+    else:
+        outcomes = _remotely(claims, paths, timeout, scheduler)
     ended: dict[int, Result | InputError] = {}
     shown = 0
-    with closing(run_tasks(tasks, jobs, timeout + GRACE)) as outcomes:  # type: ignore[type-var]
+    with closing(outcomes):
         for number, outcome in outcomes:
             theory, position = claims[number]
             if isinstance(outcome, Undecided):
@@ -82,19 +85,54 @@ def check_claims(
                 shown += 1
 
 
-def _check_claim(
-    theory: Theory, position: int, timeout: float, cores: int, certificate: str | None
-) -> Result:
-    claim = theory.claims[position]
-    with allow(timeout, cores):
-        if certificate is None:
-            return decide(theory, claim, timeout)
-        if (result := _still_certified(theory, position, certificate)) is not None:
+def _locally(claims: list[tuple[Theory, int]], paths: list[str], timeout: float, jobs: int) -> Outcomes:
+    for theory, position in claims:
+        search_of(theory, theory.claims[position])  # imported once, before the workers fork
+    if paths:
+        tasks = [partial(_certified, *claim, timeout, path) for claim, path in zip(claims, paths)]
+    else:
+        tasks = [partial(decide, theory, theory.claims[position], timeout) for theory, position in claims]
+    # Workers see how many claims are left, and share out the cores that have fallen idle.
+    left = memoryview(mmap.mmap(-1, 8)).cast("q")
+    left[0] = len(tasks)
+    # A claim that is split gives no single proof, and no argument that is the same in every run.
+    share = (lambda: max(jobs // left[0], 1)) if FORKS and not paths else None
+    tasks = [partial(_sharing, share, task) for task in tasks]
+    with closing(run_tasks(tasks, jobs, timeout + GRACE)) as outcomes:
+        for outcome in outcomes:
+            left[0] -= 1
+            yield outcome
+
+
+def _sharing(cores: Callable[[], int] | None, task: Callable[[], Result]) -> Result:
+    with allow(math.inf, cores):
+        return task()
+
+
+def _remotely(claims: list[tuple[Theory, int]], paths: list[str], timeout: float, scheduler: str) -> Outcomes:
+    from nesyformal.runner.cluster import run_on_cluster
+
+    with closing(run_on_cluster(scheduler, claims, timeout, certify=bool(paths))) as outcomes:
+        for number, outcome in outcomes:
+            if isinstance(outcome, tuple):
+                yield number, _keep(*claims[number], paths[number], *outcome) if paths else outcome[0]
+            else:
+                yield number, outcome
+
+
+def _certified(theory: Theory, position: int, timeout: float, path: str) -> Result:
+    with allow(timeout):
+        if (result := _still_certified(theory, position, path)) is not None:
             return result
-        result, proof = decide_with_proof(theory, claim, timeout, certify=True)
+        return _keep(
+            theory, position, path, *decide_with_proof(theory, theory.claims[position], timeout, True)
+        )
+
+
+def _keep(theory: Theory, position: int, path: str, result: Result, proof: Proof | None) -> Result:
     if proof is not None:
-        proof_folder.remove_certificate(certificate)
-        write_certificate(certificate, theory, position, result.verdict, proof)
+        proof_folder.remove_certificate(path)
+        write_certificate(path, theory, position, result.verdict, proof)
     return result
 
 

@@ -3,7 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from nesyformal.errors import InputError
 from nesyformal.evidence.certificate import SUFFIX, relative
@@ -11,7 +12,7 @@ from nesyformal.formats.files import read_source, write_atomically
 from nesyformal.theory import Theory
 
 INDEX = "INDEX"
-_OURS = re.compile(r"\d+-[\w-]*\.(cert\.json|\d+\.\w+)")
+_OURS = re.compile(r"\d+-[\w-]*\.(cert\.json|\d+\.[a-z]\w*)")
 
 
 def read_index(root: str) -> dict[str, str]:
@@ -30,7 +31,17 @@ def read_index(root: str) -> dict[str, str]:
         raise InputError("this is not an index of certificates", "delete it and check again", path) from None
 
 
-def allot_folders(root: str, theories: Iterable[Theory]) -> list[str]:
+def prepare(root: str, theories: Sequence[Theory]) -> list[str]:
+    """The path of each claim's certificate. The files of claims that were renamed or removed are deleted."""
+    paths = []
+    for theory, folder in zip(theories, _allot_folders(root, theories)):
+        stems = [f"{position + 1}-{_safe(claim.name)}" for position, claim in enumerate(theory.claims)]
+        _remove(folder, set(stems), keep=True)
+        paths += [os.path.join(folder, stem + SUFFIX) for stem in stems]
+    return paths
+
+
+def _allot_folders(root: str, theories: Iterable[Theory]) -> list[str]:
     index = read_index(root)
     taken = {folder.casefold() for folder in index.values()}
     folders = []
@@ -51,25 +62,16 @@ def allot_folders(root: str, theories: Iterable[Theory]) -> list[str]:
     return folders
 
 
-def certificate_path(folder: str, theory: Theory, position: int) -> str:
-    return os.path.join(folder, f"{position + 1}-{_safe(theory.claims[position].name)}{SUFFIX}")
-
-
-def remove_leftovers(folder: str, theory: Theory) -> None:
-    """The files of claims that have been renamed or removed."""
-    stems = {
-        os.path.basename(certificate_path(folder, theory, p)).split(".")[0] for p in range(len(theory.claims))
-    }
-    for name in os.listdir(folder) if os.path.isdir(folder) else ():
-        if _OURS.fullmatch(name) and name.split(".")[0] not in stems:
-            os.remove(os.path.join(folder, name))
-
-
 def remove_certificate(path: str) -> None:
     folder, stem = os.path.split(path.removesuffix(SUFFIX))
+    _remove(folder, {stem}, keep=False)
+
+
+def _remove(folder: str, stems: set[str], keep: bool) -> None:
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
-        if _OURS.fullmatch(name) and name.split(".")[0] == stem:
-            os.remove(os.path.join(folder, name))
+        if _OURS.fullmatch(name) and (name.split(".")[0] in stems) != keep:
+            with suppress(FileNotFoundError):
+                os.remove(os.path.join(folder, name))
 
 
 def _safe(name: str) -> str:

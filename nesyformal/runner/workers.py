@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from multiprocessing.connection import Connection, wait
 from time import monotonic
 from typing import Any, TypeVar
@@ -17,7 +17,8 @@ from nesyformal.errors import InputError, Undecided
 T = TypeVar("T")
 
 # Forked workers inherit their tasks; elsewhere the tasks are pickled.
-_PROCESSES: Any = multiprocessing.get_context("fork" if hasattr(os, "fork") else "spawn")
+FORKS = hasattr(os, "fork")
+_PROCESSES: Any = multiprocessing.get_context("fork" if FORKS else "spawn")
 _PR_SET_PDEATHSIG = 1
 
 GRACE = 0.5  # seconds for an engine to notice the deadline and say what it was doing
@@ -29,7 +30,7 @@ def available_cores() -> int:
 
 def run_tasks(
     tasks: Sequence[Callable[[], T]], jobs: int, seconds: float = math.inf, memory: int | None = None
-) -> Iterator[tuple[int, T | InputError | Undecided]]:
+) -> Generator[tuple[int, T | InputError | Undecided], None, None]:
     """Yields each task's position and outcome as it ends. Closing the iterator kills what still runs.
 
     A task that overruns `seconds`, allocates over `memory` bytes or crashes gives an `Undecided`.
@@ -97,8 +98,9 @@ class _Worker:
 def _serve(tasks: Sequence[Callable[[], Any]], connection: Connection, memory: int | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops us
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    if sys.platform == "linux":
-        _bind_to_parent(memory)
+    die_with_parent()
+    if memory is not None and sys.platform == "linux":
+        _cap_further_memory(memory)
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)  # OpenMP's threads do not survive a fork
     gc.freeze()
@@ -126,14 +128,18 @@ def internal_error(error: Exception) -> str:
     return f"internal error, please report it: {type(error).__name__}: {error} ({place})"
 
 
-def _bind_to_parent(memory: int | None) -> None:
-    """Die with the parent, even when that is killed outright, and cap what may be allocated from here on."""
-    import ctypes
+def die_with_parent() -> None:
+    """Even when the parent is killed outright."""
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def _cap_further_memory(memory: int) -> None:
     import resource
 
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    if memory is not None:
-        with open("/proc/self/statm") as sizes:
-            wanted = int(sizes.read().split()[0]) * resource.getpagesize() + memory
-        soft, hard = resource.getrlimit(resource.RLIMIT_AS)
-        resource.setrlimit(resource.RLIMIT_AS, (wanted if soft < 0 else min(wanted, soft), hard))
+    with open("/proc/self/statm") as sizes:
+        wanted = int(sizes.read().split()[0]) * resource.getpagesize() + memory
+    soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (wanted if soft < 0 else min(wanted, soft), hard))
