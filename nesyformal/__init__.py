@@ -17,15 +17,19 @@ _HOMES = {
     "Propositional": "logic.propositional",
     "Result": "results",
     "Rule": "logic.rules",
+    "SmoothNetwork": "networks.smooth",
     "Theory": "theory",
     "check": "runner.checking",
     "encode": "formats.network_file",
+    "extract": "extraction.program",
     "limits": "runner.limits",
     "load_network": "formats.network_file",
     "load_theory": "formats.theory_file",
     "recheck": "runner.rechecking",
     "save_network": "formats.network_file",
+    "save_onnx": "formats.export_onnx",
     "save_theory": "formats.theory_writer",
+    "to_torch": "formats.export_torch",
 }
 
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from nesyformal import __version__, plugins
 from nesyformal.errors import InputError, Undecided, suggest
+from nesyformal.report.wording import printable
 
 BAD_INPUT, UNDECIDED, INTERRUPTED, BROKEN_PIPE = 2, 3, 130, 141
 
@@ -30,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return int(arguments.run(arguments))
     except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(printable(f"error: {error}"), file=sys.stderr)
         return BAD_INPUT
     except Undecided as error:
         print(f"unknown: {error}", file=sys.stderr)

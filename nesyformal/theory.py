@@ -9,7 +9,8 @@ from nesyformal.encodings.neurons import Encoding
 from nesyformal.errors import InputError, suggest
 from nesyformal.logic.formula import Formula
 from nesyformal.logic.formula_syntax import parse_formula
-from nesyformal.logic.knowledge import Knowledge
+from nesyformal.logic.knowledge import BooleanKnowledge, Knowledge
+from nesyformal.logic.propositional import Propositional
 from nesyformal.networks.base import BaseNetwork
 from nesyformal.results import Verdict
 
@@ -79,10 +80,21 @@ class Theory:
         if not isinstance(text, str | Formula):
             raise InputError(f"the formula {text!r} is not text", "put it in quotes")
         formula = parse_formula(text, signed_atoms=True) if isinstance(text, str) else text
+        self._check_vocabulary(formula.atoms)
+        return formula
+
+    def query(self, text: Any) -> BooleanKnowledge:
+        """The formula of an `entails` claim, in the syntax of the theory's logic."""
+        own = self.knowledge.query(text) if self.knowledge and isinstance(text, str) else None
+        if own is None:
+            return Propositional([self.formula(text)])
+        self._check_vocabulary(own.atoms)
+        return own
+
+    def _check_vocabulary(self, atoms: Iterable[str]) -> None:
         vocabulary = dict.fromkeys(self.reading.vocabulary)
-        for atom in formula.atoms:
+        for atom in atoms:
             if atom not in vocabulary:
                 negation = f"write negation as ~{atom[1:]}" if atom[:1] == "-" else None
                 cause = f"the formula's atom {atom!r} is outside the vocabulary"
                 raise InputError(cause, negation or suggest(atom, vocabulary))
-        return formula

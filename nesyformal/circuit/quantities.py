@@ -9,7 +9,7 @@ from functools import cache
 from math import lcm
 from typing import NamedTuple
 
-from nesyformal.circuit.gates import FALSE, TRUE, Circuit
+from nesyformal.circuit.gates import FALSE, TRUE
 from nesyformal.circuit.unary import (
     Tabled,
     Unary,
@@ -24,7 +24,8 @@ from nesyformal.circuit.unary import (
 from nesyformal.clock import check_time
 from nesyformal.errors import Undecided
 
-MAX_GATES = 2_500_000  # with the solver's copy, about 2 GB
+MAX_GATES = 2_500_000  # with the solver's copy, under 2 GB
+MAX_CELLS = 20_000_000  # in all the tables that are kept
 
 _CELLS_PER_LEVEL = 256
 _FEW_SWITCHES = 6
@@ -56,14 +57,16 @@ Terms = tuple[tuple[int, Quantity], ...]
 class Arithmetic:
     """`levels` is about how many values a number may take before it is rounded."""
 
-    def __init__(self, circuit: Circuit, levels: int):
-        self.circuit = circuit
-        self.unary = Unary(circuit)
+    def __init__(self, unary: Unary, levels: int):
+        self.circuit = unary.circuit
+        self.unary = unary
         self.levels = levels
         self.max_cells = _CELLS_PER_LEVEL * levels
-        self._last_gate = len(circuit.operands) + MAX_GATES
         self.linear = cache(self._linear)
         self.product = cache(self._product)
+        self.mean = cache(self._mean)
+        self.ladders = cache(self._ladders)
+        self._cells = 0
 
     def _linear(self, terms: Terms, bias: int, denominator: int, activation: str) -> Quantity:
         """activation((bias + the sum of weight × quantity) / denominator). All activations are monotone."""
@@ -71,6 +74,7 @@ class Arithmetic:
         lows = [(weight, each.low if weight > 0 else each.high) for weight, each in terms]
         highs = [(weight, each.high if weight > 0 else each.low) for weight, each in terms]
         low, rounded = self._sum(lows, bias, denominator, activation, DOWN)
+        self._cells += len(low.entries)
         if not rounded and lows == highs:
             return exactly(low)
         return Quantity(low, self._sum(highs, bias, denominator, activation, UP)[0])
@@ -136,7 +140,7 @@ class Arithmetic:
             table = tabled(table.axes, _rounded(table.entries, step, direction), table.denominator)
         return self.unary.ladder(table)
 
-    def ladders(self, quantity: Quantity) -> Quantity:
+    def _ladders(self, quantity: Quantity) -> Quantity:
         return Quantity(self._coarse(quantity.low, DOWN), self._coarse(quantity.high, UP))
 
     def summands(self, members: Sequence[tuple[int, Quantity]]) -> list[Quantity]:
@@ -178,7 +182,7 @@ class Arithmetic:
             return quantity
         return exactly(gated(quantity.low)) if quantity.exact else Quantity(*map(gated, quantity))
 
-    def mean(self, members: Sequence[tuple[int, Quantity]]) -> list[Quantity]:
+    def _mean(self, members: Terms) -> list[Quantity]:
         """As parts of a sum. The mean of nothing is 0."""
         parts = self.summands(members)
         count = self.unary.count([gate for gate, _ in members])
@@ -208,19 +212,24 @@ class Arithmetic:
         self._check_resources()
         if cells(axes_of([*left, *right])) > self.max_cells:
             left, right = self.ladders(left), self.ladders(right)
+        self._cells += cells(axes_of([*left, *right]))
         if left.exact and right.exact:
             return exactly(_multiplied(left.low, right.low))
         corners = [_multiplied(a, b) for a in dict.fromkeys(left) for b in dict.fromkeys(right)]
         if min(right.low.entries) >= 0 and right.exact:
             return Quantity(corners[0], corners[-1])
         gates = [TRUE] * len(corners)
-        low = negated(self.highest(gates, [self._coarse(negated(corner), UP) for corner in corners]))
-        return Quantity(low, self.highest(gates, [self._coarse(corner, UP) for corner in corners]))
+        return self.hull(gates, [exactly(corner) for corner in corners])
+
+    def hull(self, gates: Sequence[int], members: Sequence[Quantity]) -> Quantity:
+        """Encloses every member whose gate is true, as one must be."""
+        low = self.highest(gates, [self._coarse(negated(each.low), UP) for each in members])
+        return Quantity(negated(low), self.highest(gates, [self._coarse(each.high, UP) for each in members]))
 
     def _check_resources(self) -> None:
         check_time("building the network's circuit")
-        if len(self.circuit.operands) > self._last_gate:
-            raise TooLarge(f"the network needs over {MAX_GATES:,} gates")
+        if len(self.circuit.operands) > MAX_GATES or self._cells > MAX_CELLS:
+            raise TooLarge("the network's circuit outgrew the memory allowed for it")
 
 
 def negated(table: Tabled) -> Tabled:

@@ -11,7 +11,7 @@ from nesyformal.errors import Undecided
 from nesyformal.kernels import compiled
 
 MAX_ORBIT_BYTES = 2**30
-_INTERPRETED_WORK = 3_000_000  # operands read in about the time that numba takes to load
+_INTERPRETED_WORK = 2_000_000  # operands read in about a quarter of the time that numba takes to load
 
 
 class Stepper:

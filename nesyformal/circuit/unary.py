@@ -9,9 +9,11 @@ from fractions import Fraction
 from functools import cache
 from itertools import pairwise
 from math import gcd, prod
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from nesyformal.circuit.gates import FALSE, TRUE, Circuit
+
+T = TypeVar("T")
 
 Axis = tuple[int, ...]  # each literal implies the one before it; the level is how many are true
 
@@ -64,9 +66,9 @@ def spread(table: Tabled, axes: tuple[Axis, ...]) -> Sequence[int]:
     return list(map(table.entries.__getitem__, offsets))
 
 
-def masks(entries: Iterable[object]) -> dict[object, int]:
+def masks(entries: Iterable[T]) -> dict[T, int]:
     """For each distinct entry, a bit for each cell that holds it."""
-    found: dict[object, int] = {}
+    found: dict[T, int] = {}
     for cell, entry in enumerate(entries):
         found[entry] = found.get(entry, 0) | 1 << cell
     return found
@@ -100,8 +102,8 @@ class Unary:
                 cases.append(self.circuit.all_of((rungs[start], -rungs[end], self.where(axes[1:], row))))
         return self.circuit.any_of(cases)
 
-    def not_negative(self, table: Tabled) -> int:
-        return self.where(table.axes, masks([entry >= 0 for entry in table.entries]).get(True, 0))
+    def positive(self, table: Tabled) -> int:
+        return self.where(table.axes, masks([entry > 0 for entry in table.entries]).get(True, 0))
 
     def _ladder(self, table: Tabled) -> Tabled:
         """The same number as a ladder."""
@@ -170,7 +172,12 @@ class Unary:
 
 def _climbing(floor: int, steps: Iterable[tuple[int, int]], denominator: int) -> Tabled:
     """From ascending values, each with the literal for reaching it, less the values that are never taken."""
-    by_rung = {TRUE: floor} | {rung: value for value, rung in steps if rung != FALSE}
+    by_rung = {TRUE: floor}
+    for value, rung in steps:
+        while rung in by_rung:  # all the rungs between two equal ones are equal too
+            by_rung.popitem()
+        if rung != FALSE:
+            by_rung[rung] = value
     return tabled([tuple(by_rung)[1:]], list(by_rung.values()), denominator)
 
 

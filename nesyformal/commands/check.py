@@ -9,7 +9,9 @@ from nesyformal.commands._options import add_jobs, add_json, add_timeout, positi
 from nesyformal.errors import InputError
 from nesyformal.formats.files import write_atomically
 from nesyformal.formats.theory_file import find_theories, load_theory
+from nesyformal.report.terminal import Progress
 from nesyformal.report.text import Report
+from nesyformal.report.wording import printable
 from nesyformal.results import Result, exit_code
 from nesyformal.runner.checking import check_claims
 from nesyformal.theory import MAX_COUNTEREXAMPLES, Theory
@@ -36,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     def complain(error: InputError) -> None:
         errors.append(error)
-        print(f"error: {error}", file=sys.stderr)
+        print(printable(f"error: {error}"), file=sys.stderr)
 
     theories: list[Theory] = []
     for given in arguments.paths:
@@ -47,7 +49,8 @@ def run(arguments: argparse.Namespace) -> int:
             continue
         for path in paths:
             try:
-                theories.append(load_theory(path))
+                with Progress(f"reading {printable(path)}"):
+                    theories.append(load_theory(path))
             except InputError as error:
                 complain(error)
     claims = [claim for theory in theories for claim in theory.claims]

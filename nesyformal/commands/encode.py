@@ -15,6 +15,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("knowledge", metavar="KB", help="a file that holds the knowledge base")
     parser.add_argument("-o", "--output", required=True, metavar="NETWORK.json")
     parser.add_argument("--logic", help="the file's logic (default: the method's usual one)")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="an option of the method"
+    )
     parser.add_argument("--held", nargs="+", default=[], metavar="ATOM", help="a program's open inputs")
 
 
@@ -26,8 +29,12 @@ def run(arguments: argparse.Namespace) -> int:
             "the network would overwrite its knowledge base", "give -o another file", source.file
         )
     options = Table({"inputs": arguments.held} if arguments.held else {}, source)
+    pairs = [setting.partition("=") for setting in arguments.set]
+    settings = {
+        key: int(value) if value.isdecimal() and len(value) < 20 else value for key, _, value in pairs
+    }
     with located(source.file):
         reader = plugins.load("formats.logics", arguments.logic or encoder.LOGICS[0], "logic")
-        network = encode(arguments.method, reader.read(source, options))
+        network = encode(arguments.method, reader.read(source, options), **settings)
     save_network(network, arguments.output)
     return 0

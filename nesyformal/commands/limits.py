@@ -5,6 +5,7 @@ import json
 from dataclasses import asdict
 
 from nesyformal.commands._options import add_json, add_timeout
+from nesyformal.report.terminal import Progress
 from nesyformal.runner.limits import Limits, limits
 
 
@@ -16,7 +17,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    found = limits(arguments.network, fixed_only=arguments.fixed_only, timeout=arguments.timeout)
+    with Progress("finding the limit states"):
+        found = limits(arguments.network, fixed_only=arguments.fixed_only, timeout=arguments.timeout)
     if arguments.json:
         print(
             json.dumps(

@@ -4,6 +4,8 @@ import argparse
 from collections import Counter
 
 from nesyformal.commands._options import add_jobs, add_timeout
+from nesyformal.report.terminal import Progress
+from nesyformal.report.wording import printable
 from nesyformal.runner.rechecking import recheck
 
 
@@ -16,9 +18,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     trusting = arguments.trust_solver
-    outcomes = recheck(
-        arguments.folder, trust_solver=trusting, timeout=arguments.timeout, jobs=arguments.jobs
-    )
+    with Progress("checking certificates"):
+        outcomes = recheck(
+            arguments.folder, trust_solver=trusting, timeout=arguments.timeout, jobs=arguments.jobs
+        )
     unexpected = 0
     for outcome in outcomes:
         result, detail = outcome.result, outcome.reason
@@ -28,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
             if not result.as_expected:
                 unexpected += 1
                 detail += f"; expected {result.expect}"
-        print(f"{outcome.status:<14} {outcome.theory}: {outcome.claim}: {detail}")
+        print(printable(f"{outcome.status:<14} {outcome.theory}: {outcome.claim}: {detail}"))
     counts = Counter(outcome.status for outcome in outcomes)
     print(", ".join(f"{count} {status}" for status, count in counts.items()))
     if unexpected or counts["invalid"] or counts["stale"] or counts["missing"]:

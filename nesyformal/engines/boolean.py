@@ -20,6 +20,7 @@ Assignment = dict[int, int]  # 1 for each true input; see Circuit.evaluate
 
 _MAX_TABLE_INPUTS = 32
 _QUICK_TABLE = 30_000  # gate evaluations, on a block each: about what loading the SAT solver takes
+_ONE_PASS_TABLE = 400_000  # gates whose lanes fit in memory together
 _TABLE_WORK_PER_CONFLICT = 200
 _TRIALS = 256
 _MANY_CASES = 64
@@ -52,7 +53,7 @@ class Solver:
         cone = self.circuit.cone([goal])
         inputs = [node for node in cone if not self.circuit.operands[node]]
         work = _table_work(cone, inputs)
-        if work is not None and work <= _QUICK_TABLE:
+        if work is not None and work <= (_QUICK_TABLE if len(inputs) > LANE_INPUTS else _ONE_PASS_TABLE):
             found = self._enumerate(goal, inputs, cone)
         elif (found := self._try_at_random(goal, inputs, cone)) is None:
             found = self._search(goal, inputs, cone, conflicts)
@@ -177,6 +178,8 @@ def certify(obligation: Unsatisfiable) -> Evidence:
     circuit, goal = obligation.circuit, obligation.literal
     cone = circuit.cone([goal])
     work = _table_work(cone, [node for node in cone if not circuit.operands[node]])
+    if work == len(cone) and _QUICK_TABLE < work <= _ONE_PASS_TABLE:
+        return Evidence({"method": "table"})  # quicker to check, and far smaller, than a large DIMACS file
     sat = Sat(circuit, logging=True)
     sat.assert_any([goal])
     answer = _solve(sat, goal, None if work is None else 2_000 + work // _TABLE_WORK_PER_CONFLICT)

@@ -101,7 +101,7 @@ def _of_type(table: Table, default: str | None = None) -> BaseNetwork:
     if default is None:
         neurons = table.get("neurons", dict, {}).values()
         smooth = any(type(entry) is dict and entry.get("activation") in _SMOOTH for entry in neurons)
-        default = "smooth" if smooth else "finite"
+        default = "smooth" if smooth or any(key in table for key in ("ranges", "band", "slope")) else "finite"
     with table.at():
         reader = plugins.load("formats.networks", table.get("type", str, default), "type of network")
         return reader.read(table.without("type"))  # type: ignore[no-any-return]

@@ -51,6 +51,10 @@ class Knowledge(ABC):
         """The atoms of its own sentences, without any that neurons added."""
         return self.atoms
 
+    def query(self, text: str) -> "BooleanKnowledge | None":
+        """A claim's formula in this logic's own syntax; None where that is propositional."""
+        return None
+
     def with_neurons(self, atoms: Sequence[str], held: Collection[str]) -> Self:
         """This knowledge base as it reads beside neurons that stand for `atoms`, some of them held."""
         return self

@@ -179,7 +179,8 @@ def test_recheck_loads_no_solver(proved):
     script = (
         "import sys; from nesyformal import load_theory; from nesyformal.evidence.recheck import *;"
         "stored = Certificate(sys.argv[1]); print(recheck_certificate(stored, load_theory(stored.theory_path)).status,"
-        "*[name for name in sys.modules if name.startswith(('pysat', 'z3', 'nesyformal.engines', 'nesyformal.search'))])"
+        "*[name for name in sys.modules "
+        "if name.startswith(('pysat', 'z3', 'nesyformal.engines', 'nesyformal.search'))])"
     )
     assert subprocess.check_output([sys.executable, "-c", script, proved], text=True).strip() == "checked"
 

@@ -11,7 +11,6 @@ from nesyformal.claims.finite.replay import Cycle, interpretation_of
 from nesyformal.context import Context
 from nesyformal.errors import confirm
 from nesyformal.logic.knowledge import BooleanKnowledge, Interpretation
-from nesyformal.logic.propositional import Propositional
 from nesyformal.results import MAX_REASONS_SHOWN, Counterexample, Result, refuted
 from nesyformal.theory import Claim
 
@@ -24,11 +23,7 @@ class Comparison:
 
     def __init__(self, context: Context, claim: Claim, argument: Mapping[str, Any]):
         theory = context.theory
-        target = (
-            Propositional([theory.formula(claim.options["formula"])])
-            if claim.kind == "entails"
-            else theory.knowledge
-        )
+        target = theory.query(claim.options["formula"]) if claim.kind == "entails" else theory.knowledge
         assert isinstance(target, BooleanKnowledge)
         self.target = target
         self.context = context

@@ -13,7 +13,7 @@ from nesyformal.theory import Claim, Theory
 def validate(theory: Theory, claim: Claim) -> None:
     theory.reading.check_two_valued()
     if claim.kind == "entails":
-        theory.formula(claim.options["formula"])
+        theory.query(claim.options["formula"])
 
 
 def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result:

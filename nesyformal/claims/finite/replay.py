@@ -11,7 +11,8 @@ from nesyformal.logic.knowledge import Interpretation
 from nesyformal.networks.base import State, Value
 from nesyformal.results import MAX_STATES_SHOWN, Counterexample
 
-_PLAIN_WORK = 200_000  # neuron updates
+_FEW_STATES = 8
+_PLAIN_WORK = 50_000  # neuron updates
 _BATCH_BITS = 2**22
 
 
@@ -29,7 +30,7 @@ def replay(system: System, stored: Mapping[str, Any]) -> Cycle:
     network, period = system.network, stored["period"]
     bits = system.read_bits(stored["state"])
     confirm(type(period) is int and period >= 1, "a cycle has no period")
-    if period > MAX_STATES_SHOWN and period * len(network.names) > _PLAIN_WORK:
+    if period > _FEW_STATES and period * len(network.names) > _PLAIN_WORK:
         states = _replay_in_batches(system, bits, period)
     else:
         states = [system.decode(bits)]

@@ -28,6 +28,7 @@ _WIDE = 30_000  # gates, likewise
 _LARGE_UNROLLING = 300_000
 _MAX_UNROLLING = 12_000_000
 _FIRST_ORBIT = 5_000
+_SHORT_CYCLE_GATES = 8_000
 
 
 @dataclass
@@ -133,6 +134,10 @@ class Hunter:
         positions = sorted({*core, *(position for position in self.limits.held if bits[position] in cone)})
         return positions if len(positions) <= MAX_TABLE_BITS else None
 
+    @cached_property
+    def _step_gates(self) -> int:
+        return len(self.circuit.cone([self.system.nexts[position] for position in self.limits.moving]))
+
     def _orbit(self, start: Assignment, limit: int | None = None) -> tuple[list[bytes], int]:
         state = bytes(self.circuit.evaluate(self.limits.settle(self.system.bits), start))
         return self.system.stepper.orbit(state, limit) if self.limits.moving else ([state], 0)
@@ -153,7 +158,7 @@ class Hunter:
 
     def _on_short_cycle(self, goal: int, periods: Sequence[int], shrink: Sequence[int] = ()) -> Found | None:
         for period in periods:
-            if period * (len(self.limits.moving) + 1) > _WIDE:
+            if period * self._step_gates > _SHORT_CYCLE_GATES:
                 break
             exact = self.circuit.all_of(
                 (*self.limits.settle([self.system.valid, goal]), self.limits.returns(period))
