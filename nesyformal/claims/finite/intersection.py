@@ -1,59 +1,139 @@
-"""M_N as the intersection of i(x) over the limit states.
+"""M_N as the intersection of i(x) over the limit states: the interpretations that agree with all they fix.
 
-Replayed limit states fix some atoms, which bounds M_N from above. A cover of X_inf bounds it from below.
+Listed limit states fix some atoms, which bounds M_N from above. A cover of X_inf shows that no limit state
+fixes anything more.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from nesyformal.circuit import FALSE, TRUE
 from nesyformal.claims.finite.comparison import Comparison
 from nesyformal.claims.finite.replay import replay
 from nesyformal.errors import confirm
 from nesyformal.results import Result, refuted
 
+Fact = tuple[str, bool]
+
+BATCH = 8192
+
 
 def judge(comparison: Comparison, argument: Mapping[str, Any]) -> Result | None:
     """The refutation, or None when the claim holds."""
-    context, limits, reading = comparison.context, comparison.limits, comparison.reading
-    if "missed" in argument:
+    context, reading, system = comparison.context, comparison.reading, comparison.system
+    if "clash" in argument:
+        atom = argument["clash"]["atom"]
+        cycles = [replay(system, stored) for stored in argument["clash"]["cycles"]]
+        facts = {fact for cycle in cycles for fact in reading.fixed(cycle.states[0])}
+        confirm({(atom, True), (atom, False)} <= facts, "the limit states do not clash")
+        where = "in one limit state and false in another" if len(cycles) > 1 else "and false in a limit state"
+        why = f"{atom} is true {where}"
+        return refuted(f"M_N is empty: {why}", [cycle.counterexample(None, [why]) for cycle in cycles])
+
+    fixed = fixed_atoms(comparison, argument)
+    comparison.limits.exclude(context, Survey.of(comparison).fixes_more(fixed), argument["cover"])
+    for key in ("non_models", "missed"):
+        if key not in argument:
+            continue
+        shown = [
+            (replay(system, each["cycle"]), comparison.interpretation(each["true"])) for each in argument[key]
+        ]
+        if key == "non_models":
+            confirm(all(fixed.items() <= member.items() for _, member in shown), "a non-model is outside M_N")
+            return comparison.non_models(shown)
         confirm(comparison.needs_every_model, "this claim may miss a model")
-        missed = [comparison.interpretation(found["true"]) for found in argument["missed"]]
-        for model, found in zip(missed, argument["missed"]):
-            state = replay(comparison.system, found["cycle"]).states[0]
-            confirm(not reading.contains(state, model), "the limit state does stand for the missed model")
-        return comparison.missed_models(missed, "a limit state disagrees with it")
-
-    cycles = [replay(comparison.system, stored) for stored in argument["cycles"]]
-    fixed: dict[str, tuple[bool, int]] = {}
-    for number, cycle in enumerate(cycles):
-        for atom, value in reading.fixed(cycle.states[0]):
-            earlier, by = fixed.setdefault(atom, (value, number))
-            if earlier != value:
-                why = f"{atom} is true in one limit state and false in another"
-                shown = [cycles[index].counterexample(None, [why]) for index in sorted({by, number})]
-                return refuted(f"M_N is empty: {why}", shown)
-
-    members = [comparison.interpretation(found["true"]) for found in argument["members"]]
-    confirm(members, "nothing shows that M_N is not empty")
-    for member, found in zip(members, argument["members"]):
-        limits.exclude(context, -comparison.stands_for(member), found["cover"])
-    if not comparison.target.is_model(members[0]):
-        return comparison.non_models([(cycles[0], member) for member in members])
-    context.impossible(
-        agreeing(comparison, {atom: value for atom, (value, _) in fixed.items()}), -comparison.is_model
-    )
+        confirm(
+            not any(reading.contains(cycle.states[0], model) for cycle, model in shown),
+            "the limit state does stand for the missed model",
+        )
+        return comparison.missed_models([model for _, model in shown], "a limit state disagrees with it")
+    context.impossible(holds_non_model(comparison, fixed))
     if comparison.needs_every_model:
-        limits.exclude(context, rejects_model(comparison), argument["cover"])
+        context.impossible(misses_model(comparison, fixed))
     return None
 
 
-def agreeing(comparison: Comparison, fixed: Mapping[str, bool]) -> int:
-    atoms = comparison.atoms
-    return comparison.circuit.all_of(
-        [atoms[atom] if value else -atoms[atom] for atom, value in fixed.items()]
+def fixed_atoms(comparison: Comparison, argument: Mapping[str, Any]) -> dict[str, bool]:
+    """What the listed limit states fix. A finite set that an update maps onto itself lies on cycles."""
+    survey, rows = Survey.of(comparison), [int(row, 16) for row in argument["rows"]]
+    confirm(all(0 <= row < 1 << len(survey.bits) for row in rows), "a stored state does not fit the network")
+    confirm(set(survey.successors(rows)) == set(rows), "the listed states are not all limit states")
+    facts = set(survey.facts(rows))
+    for stored in argument["cycles"]:
+        facts.update(comparison.reading.fixed(replay(comparison.system, stored).states[0]))
+    fixed = dict(sorted(facts))
+    confirm(len(fixed) == len(facts), "the limit states clash")
+    return fixed
+
+
+def holds_non_model(comparison: Comparison, fixed: Mapping[str, bool]) -> int:
+    constants = {atom: TRUE if value else FALSE for atom, value in fixed.items()}
+    return comparison.context.once(
+        ("member", comparison, tuple(sorted(fixed.items()))),
+        lambda: -comparison.target.models(comparison.circuit, comparison.atoms | constants),
     )
 
 
-def rejects_model(comparison: Comparison) -> int:
-    agrees = comparison.reading.agrees(comparison.circuit, comparison.state, comparison.atoms)
-    return comparison.circuit.all_of((comparison.is_model, -agrees))
+def misses_model(comparison: Comparison, fixed: Mapping[str, bool]) -> int:
+    literals = [node if fixed[atom] else -node for atom, node in comparison.atoms.items() if atom in fixed]
+    return comparison.circuit.all_of((comparison.is_model, -comparison.circuit.all_of(literals)))
+
+
+class Survey:
+    """Evaluates many states at once, one in each lane.
+
+    A *row* is a state whose upstream has settled, as a number: bit k is the k-th of the other bits.
+    """
+
+    @staticmethod
+    def of(comparison: Comparison) -> "Survey":
+        return comparison.context.once(("survey", comparison.limits), lambda: Survey(comparison))
+
+    def __init__(self, comparison: Comparison):
+        self.circuit, limits, system = comparison.circuit, comparison.limits, comparison.system
+        self.positions = sorted({*limits.held, *limits.moving})
+        self.bits = [system.bits[position] for position in self.positions]
+        self._nexts = limits.after(self.bits, 1)
+        (self._valid,) = limits.settle([system.valid])
+        self.state = limits.settle(system.bits)
+        fixing = comparison.reading.fixing(self.circuit, system.by_neuron(self.state))
+        self._fixing = {
+            (atom, value): pair[not value] for atom, pair in fixing.items() for value in (True, False)
+        }
+
+    def fixes_more(self, fixed: Mapping[str, bool]) -> int:
+        """Agrees with the unsettled literal on every limit state, whose upstream has always settled."""
+        return self.circuit.any_of(
+            [node for (atom, value), node in self._fixing.items() if fixed.get(atom) != value]
+        )
+
+    def columns(self, roots: Sequence[int], rows: Sequence[int]) -> list[int]:
+        width = len(self.bits)
+        text = "".join([format(row, f"0{width}b") for row in reversed(rows)])
+        lanes = {bit: int(text[width - 1 - k :: width], 2) for k, bit in enumerate(self.bits)}
+        return self.circuit.evaluate(roots, lanes, (1 << len(rows)) - 1)
+
+    def successors(self, rows: Sequence[int]) -> list[int]:
+        """−1 for a row that spells no state."""
+        following = []
+        for start in range(0, len(rows), BATCH):
+            batch = rows[start : start + BATCH]
+            columns = self.columns([-self._valid, *reversed(self._nexts)], batch)
+            text = "".join([format(column, f"0{len(batch)}b") for column in columns])
+            numbers = [int(text[lane :: len(batch)], 2) for lane in reversed(range(len(batch)))]
+            following += [-1 if number >> len(self.bits) else number for number in numbers]
+        return following
+
+    def facts(self, rows: Sequence[int]) -> dict[Fact, int]:
+        """Each fact that these states fix, with a row that does."""
+        found = {}
+        for start in range(0, len(rows), BATCH):
+            columns = self.columns(list(self._fixing.values()), rows[start : start + BATCH])
+            found.update(
+                {
+                    fact: rows[start + lanes.bit_length() - 1]
+                    for fact, lanes in zip(self._fixing, columns)
+                    if lanes
+                }
+            )
+        return found

@@ -1,0 +1,3 @@
+from nesyformal.search.transfer.logics import search
+
+__all__ = ["search"]
