@@ -26,8 +26,7 @@ from torch.nn.functional import cross_entropy, one_hot, pad
 
 from nesyformal.errors import InputError
 from nesyformal.formats.files import read_bytes, write_atomically
-from nesyformal.learning.neural_program import NeuralProgram
-from nesyformal.learning.prototypes import Prototypes
+from nesyformal.learning import NeuralProgram, Prototypes
 
 PROGRAM = """
 nn(reader, [X], Y, [0,...,9]) :: digit(X, Y).
@@ -114,7 +113,7 @@ class RandomShift(nn.Module):
 
 def make_encoder(outputs=LATENT_SIZE):
     def activated(*layers):
-        return [*layers, nn.BatchNorm2d(layers[0].out_channels), nn.ReLU()]
+        return [*layers, nn.BatchNorm2d(layers[0].out_channels), nn.ReLU(inplace=True)]
 
     return nn.Sequential(
         RandomShift(),

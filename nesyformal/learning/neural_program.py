@@ -53,6 +53,7 @@ class NeuralProgram(torch.nn.Module):
     ):
         super().__init__()
         self.networks = dict(sorted((networks or {}).items()))
+        self.input_shapes: dict[str, list[torch.Size]] = {}  # as last seen, for `as_subject`
         self._read(text, file)
         self.program.require_networks(self.networks)
         # Not a ModuleDict, which refuses such names as "type".
@@ -203,7 +204,7 @@ class NeuralProgram(torch.nn.Module):
         if key not in self._shapes:
             self._shapes[key] = QueryShape(self.program, query, observed, bindings)
         inputs = {name: torch.as_tensor(array) for name, array in bindings.arrays.items()}
-        return self._shapes[key], bindings, NetworkRun(self.networks, inputs)
+        return self._shapes[key], bindings, NetworkRun(self.networks, inputs, self.input_shapes)
 
     def _answers(
         self, query: str, evidence: Evidence, values: Mapping[str, Any]

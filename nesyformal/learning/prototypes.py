@@ -94,17 +94,22 @@ class Prototypes(torch.nn.Module):
         return self.decoder(self.latents())  # type: ignore[no-any-return]
 
     def encode(self, instances: Tensor) -> Tensor:
+        return self._project(self._encoded(instances))
+
+    def _encoded(self, instances: Tensor) -> Tensor:
         latents = self.encoder(instances)
         if latents.shape != (len(instances), self.positions.shape[1]):
             raise InputError(
                 f"the encoder gave the shape {tuple(latents.shape)} for {len(instances)} instances",
                 f"it must give {self.positions.shape[1]} numbers, the latent size, for each",
             )
-        return self._project(latents)
+        return latents  # type: ignore[no-any-return]
 
     def forward(self, instances: Tensor) -> Tensor:
         """(batch, count) probabilities."""
-        return self._scores(instances, self.encode(instances), self.instances())[0].softmax(1)
+        decoded = self.instances()
+        self._require_alike(instances, decoded)
+        return self.scores(instances, self._encoded(instances), self.latents(), decoded)[0].softmax(1)
 
     def probabilities_and_penalty(self, instances: Tensor) -> tuple[Tensor, Tensor]:
         """The penalty needs no labels. It teaches the decoder, and ties it to the prototypes."""
@@ -116,7 +121,7 @@ class Prototypes(torch.nn.Module):
         # They are detached, or the decoder would learn to fool it.
         shown = torch.cat([instances, decoded[count:].detach().view(count, *instances.shape[1:])])
         latents = self.encode(shown)
-        scores, closeness = self._scores(shown, latents, decoded[:count])
+        scores, closeness = self.scores(shown, latents, prototypes, decoded[:count])
         probabilities = scores[:batch].softmax(1)
         rebuilt = self.decoder(latents[:batch])
         penalty = (
@@ -141,9 +146,11 @@ class Prototypes(torch.nn.Module):
             sureness = torch.cat([self(part)[:, index] for part in drawn.split(512)]).view(count, candidates)
             return drawn.unflatten(0, (count, candidates))[range(count), sureness.argmax(1)]
 
-    def _scores(self, instances: Tensor, latents: Tensor, decoded: Tensor) -> tuple[Tensor, Tensor]:
-        self._require_alike(instances, decoded)
-        closeness = self.latent_similarity(latents, self.latents())
+    def scores(
+        self, instances: Tensor, latents: Tensor, prototypes: Tensor, decoded: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The logits, and the latent similarities within them."""
+        closeness = self.latent_similarity(latents, prototypes)
         likeness = self.instance_similarity(instances.flatten(1), decoded.flatten(1))
         return (closeness + likeness) / self.temperature, closeness
 

@@ -98,6 +98,8 @@ class QueryShape:
         groups: dict[_Compiled, list[int]] = defaultdict(list)
         for row, symbols in enumerate(bindings.rows(self._fixed)):
             groups[self._compiled(symbols)].append(row)
+        if not bindings.symbols and not any(circuit.answers for circuit in groups):
+            bindings.suspect_labels()
         logits, dtype = self._table.logits(run, learned, bindings.batch)
         whole = len(groups) == 1
         return [

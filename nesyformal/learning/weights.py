@@ -47,11 +47,12 @@ class NetworkRun:
         self,
         networks: Mapping[str, torch.nn.Module],
         inputs: Mapping[str, Tensor],
-        with_penalty: bool = False,
+        shapes: dict[str, list[torch.Size]],
     ):
         self.networks = networks
         self.inputs = inputs
-        self.with_penalty = with_penalty
+        self.shapes = shapes  # gains the shapes of each network's inputs
+        self.with_penalty = False
         self.penalties: list[Tensor] = []
         self._outputs: dict[Call, Tensor] = {}
         self._decoded: dict[str, Tensor] = {}
@@ -99,6 +100,7 @@ class NetworkRun:
 
     def _run(self, name: str, tensors: list[Tensor]) -> Tensor:
         network = self.networks[name]
+        self.shapes[name] = [tensor.shape[1:] for tensor in tensors]
         if self.with_penalty and isinstance(network, Prototypes):
             output, penalty = network.probabilities_and_penalty(*tensors)
             self.penalties.append(penalty)

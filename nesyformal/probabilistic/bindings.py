@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from math import prod
 from typing import Any
 
 from nesyformal.errors import InputError, suggest
@@ -54,6 +55,13 @@ class Bindings:
                     suggest(name, sorted(variables)) if variables else "its variables start with a capital"
                 )
                 raise InputError(f"the query has no variable {name}", remedy)
+
+    def suspect_labels(self) -> None:
+        """For a query that can never hold: labels given as floats, or as a column, were taken for inputs."""
+        for name, array in self.arrays.items():
+            if prod(array.shape[1:]) == 1:
+                cause = f"the query can never hold with {name} as a network's input"
+                raise InputError(cause, f"if {name} holds labels, give them as a flat list of integers")
 
     def rows(self, names: Iterable[str]) -> list[tuple[Value, ...]]:
         """The values of these symbols in each example."""

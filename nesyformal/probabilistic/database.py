@@ -26,12 +26,19 @@ _LONGEST_RANGE = 100_000
 _RANGE_OR_SKIPPED = re.compile(
     r"""%.*|/\*(?s:.*?)\*/|'[^'\n]*'|"[^"\n]*"|\[((?: *-?\d{1,18} *,)+) *\.\.\. *, *(-?\d{1,18}) *\]"""
 )
+_PLACEHOLDER = re.compile(r"tensor\(\$input\((.*?)\)\)|tensor\(\$(decoded\(.*?\))\)")
 _REMEDIES = {
     "ParseError": "mend the syntax; each clause ends with a full stop",
     "UnknownClause": "define the predicate, or check its spelling and number of arguments",
     "NegativeCycle": "no atom may depend on its own negation",
-    "NonGroundProbabilisticClause": "bind its variables first; only a prototype predicate generates its input",
+    "NonGroundProbabilisticClause": "bind its variables; only a prototype predicate generates its input",
+    "NonGroundQuery": "bind the variable, or have every clause give it a value",
 }
+
+
+def readable(text: str) -> str:
+    """With tensors by their variable's name, or as `decoded(network, prototype)`."""
+    return _PLACEHOLDER.sub(r"\1\2", text)
 
 
 class _Factory(DefaultPrologFactory):  # type: ignore[misc]
@@ -111,7 +118,7 @@ def problog_errors(file: str | None) -> Iterator[None]:
         placed = isinstance(error.location, tuple) and len(error.location) == 3
         other_file, line, _ = error.location if placed else (None, None, None)
         remedies = (_REMEDIES[kind.__name__] for kind in type(error).__mro__ if kind.__name__ in _REMEDIES)
-        cause = str(error.base_message).rstrip(".")
+        cause = readable(str(error.base_message).rstrip("."))
         raise InputError(cause, next(remedies, "mend the clause"), other_file or file, line) from None
     except RecursionError:
         raise InputError("a term or clause is nested too deeply", "split it up", file) from None

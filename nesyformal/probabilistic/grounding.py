@@ -3,7 +3,6 @@
 An annotated disjunction with k heads gets k variables, of which the i-th says "head i, if no earlier one".
 """
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,7 +10,8 @@ from typing import Any
 
 from nesyformal.circuit import FALSE, TRUE, Circuit
 from nesyformal.errors import InputError
-from nesyformal.probabilistic.database import parse, problog_errors
+from nesyformal.probabilistic.cycles import Equation, least_solution
+from nesyformal.probabilistic.database import parse, problog_errors, readable
 from nesyformal.probabilistic.program import Program
 
 # isort: split
@@ -28,8 +28,6 @@ from nesyformal.probabilistic.terms import (
     to_probability,
     to_term,
 )
-
-_PLACEHOLDER = re.compile(r"tensor\(\$input\((.*?)\)\)|tensor\(\$(decoded\(.*?\))\)")
 
 
 @dataclass(frozen=True)
@@ -72,6 +70,8 @@ def parse_query(text: str) -> Any:
         raise InputError(f"cannot read the query {text!r}: {error.cause}", "write it as in Prolog") from None
     if len(terms) != 1 or type(terms[0]) not in (Term, Not) or isinstance(abs(terms[0]), And | Or):
         raise InputError(f"the query {text!r} is not one atom", "define a predicate for it in the program")
+    # A place in the query's text would be reported as one in the program.
+    abs(terms[0]).location = None
     return terms[0]
 
 
@@ -97,7 +97,7 @@ def ground(program: Program, query: Any = None, evidence: Sequence[tuple[Any, bo
         translation = _Translation(program, formula)
         answers = [
             GroundAnswer(
-                _PLACEHOLDER.sub(r"\1\2", str(name)),
+                readable(str(name)),
                 {} if query is None else match(query, name),
                 translation.literal(node),
                 name.is_ground(),
@@ -167,22 +167,19 @@ class _Translation:
         if component[0] not in self._children:
             self._add_choice(component[0])
             return
-        places = {key: place for place, key in enumerate(component)}
-        if any(child and -child in places for key in component for child in self._nodes[key].children):
-            raise InputError("Negative cycle detected", "no atom may depend on its own negation")
-        # The least fixed point. A shortest derivation passes each node that is read ahead of its turn at most once.
-        ahead = {
-            child
-            for key in component
-            for child in self._children[key]
-            if places.get(child, -1) >= places[key]
-        }
-        self._literals.update(dict.fromkeys(component, FALSE))
-        for _ in range(len(ahead) + 1):
-            for key in component:
-                node = self._nodes[key]
-                join = self.circuit.all_of if type(node).__name__ == "conj" else self.circuit.any_of
-                self._literals[key] = join(map(self.literal, node.children))
+        members, equations = set(component), {}
+        for key in component:
+            children = self._nodes[key].children
+            if any(child and -child in members for child in children):
+                raise InputError("Negative cycle detected", "no atom may depend on its own negation")
+            is_and = type(self._nodes[key]).__name__ == "conj"
+            join = self.circuit.all_of if is_and else self.circuit.any_of
+            known = join([self.literal(child) for child in children if child not in members])
+            equations[key] = Equation(is_and, frozenset(members.intersection(children)), known)
+        if any(equation.unknowns for equation in equations.values()):
+            self._literals |= least_solution(self.circuit, equations)
+        else:
+            self._literals[key] = known
 
     def _add_choice(self, key: int) -> None:
         members = self._groups.get(self._nodes[key].group, [key])

@@ -1,0 +1,1 @@
+"""Finds the arguments for claims on DeepProbLog programs."""
