@@ -8,16 +8,18 @@ import time
 import warnings
 from pathlib import Path
 
-from benchmarks.harness import CORPUS, NESYFORMAL, Row, ratio, run
+from benchmarks.harness import CORPUS, NESYFORMAL, Row, ratio, run, seconds
 
 TITLE = "DeepProbLog programs"
 METHOD = """
 Training steps (forward, backward and Adam) on batches of 64 MNIST examples, on one thread, in examples for each
 CPU second. Each side runs the same module, in turns, and its best turn counts. Grounding and compiling come
 before the clock starts, and have rows of their own. DeepProbLog has its exact engine, its cache of circuits and
-batched networks; it leaves out the prototypes' penalty, which the other two compute. The bare network is trained
+batched networks; it has no place for the prototypes' penalty, which costs a pass through the decoder, so we are
+timed both without and with that. The bare network is trained
 on digit labels. Two digits use DeepProbLog's usual program, without carries. `query` is timed as a whole process
-with an empty cache, and its answers are compared with `problog`'s (SDD back end).
+with an empty cache, and its answers are compared with `problog`'s (SDD back end). The claims are on the MNIST
+example's model after one epoch, in CPU seconds.
 """
 BATCH = 64
 PROGRAM = """
@@ -90,10 +92,14 @@ def training_rows(name, network, digits, images, labels):
     labels = labels[: BATCH * 2 * digits]
     sums = (labels.view(BATCH, 2, digits) @ 10 ** torch.arange(digits).flip(0)).sum(1)
     model, inputs = NeuralProgram(PROGRAM, {"net": network}), dict(zip("ABCD", images.unbind(1)))
+    query = f"addition({', '.join(inputs)}, Z)"
     optimiser = torch.optim.Adam(network.parameters(), 1e-4, fused=True)
 
     def ours():
-        model.loss(f"addition({', '.join(inputs)}, Z)", **inputs, Z=sums).backward()
+        model.loss(query, **inputs, Z=sums).backward()
+
+    def like_theirs():
+        (-model.log_probability(query, **inputs, Z=sums).mean()).backward()
 
     def bare():
         run = (
@@ -119,10 +125,14 @@ def training_rows(name, network, digits, images, labels):
         start = time.perf_counter()
         timed(step, 1)
         first[step] = time.perf_counter() - start
-    turns = [(timed(ours, 10), timed(bare, 10), timed(theirs, 1)) for _ in range(3)]
-    our, plain, their = map(min, zip(*turns))
+    turns = [(timed(ours, 8), timed(like_theirs, 8), timed(bare, 8), timed(theirs, 1)) for _ in range(3)]
+    our, alike, plain, their = map(min, zip(*turns))
     work, speed = f"training {name}, {digits}-digit sums", f"{BATCH / our:,.0f}/s"
-    yield Row(work, speed, f"DeepProbLog {BATCH / their:,.0f}/s", ratio(their, our), "≥ 50×")
+    peer = f"DeepProbLog {BATCH / their:,.0f}/s"
+    if isinstance(network, Prototypes):
+        yield Row(work, f"{BATCH / alike:,.0f}/s", peer, ratio(their, alike), "≥ 50×")
+        work += ", with the penalty"
+    yield Row(work, speed, peer, ratio(their, our), "≥ 50×")
     yield Row(work, speed, f"bare network {BATCH / plain:,.0f}/s", ratio(plain, our), "≥ 0.7×")
     if digits > 1:
         peer = f"DeepProbLog {first[theirs]:.3g} s, for {len(set(sums.tolist()))} of the 199 sums"
@@ -131,6 +141,33 @@ def training_rows(name, network, digits, images, labels):
             f"{first[ours]:.3g} s",
             peer,
             ratio(first[theirs], first[ours]),
+        )
+
+
+def claim_rows(images, labels):
+    from examples import mnist_addition as example
+    from nesyformal import Claim, Theory
+    from nesyformal.learning import NeuralProgram, as_subject
+    from nesyformal.runner.decide import decide
+
+    model = NeuralProgram(example.PROGRAM, example.make_networks())
+    sums = example.add_up(example.in_pairs(labels, 1))
+    example.train(model, example.sum_loss, example.in_pairs(images, 1), sums, 1, "Training")
+    x, y = example.read_mnist(CORPUS / "mnist", "t10k")
+    query, subject = "addition(X, Y, Z)", as_subject(model)
+    pair = {"query": query, "data": {"X": x[:1], "Y": x[1:2]}, "range": [0, 1]}
+    pairs = {"X": x[::2], "Y": x[1::2], "Z": y[::2] + y[1::2]}
+    for claim in (
+        Claim("self-classified", "10 prototypes, radius 0.003", radius=0.003),
+        Claim("stable-answer", "a test pair, ε = 1/255", epsilon="1/255", **pair),
+        Claim("stable-answer", "a test pair, ε = 0.2", epsilon=0.2, **pair),
+        Claim("fidelity", "5,000 test pairs, at least 0.9", query=query, data=pairs, at_least=0.9),
+        Claim("no-shortcuts", "all pairs of digits", query=query, inputs=["X", "Y"]),
+    ):
+        start = time.process_time()
+        result = decide(Theory(subject, claims=[claim]), claim)
+        yield Row(
+            f"`{claim.kind}`: {claim.name}", f"{result.verdict} in {seconds(time.process_time() - start)}"
         )
 
 
@@ -186,3 +223,4 @@ def rows():
         for name, network, digits in networks():
             yield from training_rows(name, network, digits, images, labels)
         yield from query_rows(folder)
+        yield from claim_rows(images, labels)

@@ -143,8 +143,10 @@ class Prototypes(torch.nn.Module):
         with evaluating(self):
             centres = self.latents()[index].expand(count * candidates, -1)
             drawn: Tensor = self.decoder(self._around(centres, self.spread if spread is None else spread))
-            sureness = torch.cat([self(part)[:, index] for part in drawn.split(512)]).view(count, candidates)
-            return drawn.unflatten(0, (count, candidates))[range(count), sureness.argmax(1)]
+            sureness = torch.cat([self(part)[:, index] for part in torch.split(drawn, 512)]).view(
+                count, candidates
+            )
+            return torch.unflatten(drawn, 0, (count, candidates))[range(count), sureness.argmax(1)]
 
     def scores(
         self, instances: Tensor, latents: Tensor, prototypes: Tensor, decoded: Tensor

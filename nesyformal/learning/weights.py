@@ -77,7 +77,7 @@ class NetworkRun:
                     f"the network {name!r} gave the shape {tuple(output.shape)} for {sum(sizes)} inputs",
                     "it must give one row for each",
                 )
-            self._outputs.update(zip(group, output.split(sizes)))
+            self._outputs.update(zip(group, torch.split(output, sizes)))
         return [self._outputs[call] for call in calls]
 
     def tensor(self, value: Value) -> Tensor:

@@ -53,8 +53,7 @@ class _Factory(DefaultPrologFactory):  # type: ignore[misc]
 def parse(text: str, folder: Path | None = None) -> Any:
     """A `PrologString`, in which `[0,...,9]` is short for the whole list."""
     expanded = _RANGE_OR_SKIPPED.sub(_expand_range, text)
-    # The parser needs a comment on the last line to end.
-    return PrologString(expanded + "\n", factory=_Factory(), source_root=str(folder or "."))
+    return PrologString(expanded.rstrip(), factory=_Factory(), source_root=str(folder or "."))
 
 
 def _expand_range(match: re.Match[str]) -> str:

@@ -121,7 +121,7 @@ class Program:
             head.probability = Term("$learned", Constant(index))
 
     def _neural(self, heads: list[Any], body: Any) -> Iterator[Any]:
-        arguments = heads[0].probability.args if len(heads) == 1 else ()
+        arguments: Any = heads[0].probability.args if len(heads) == 1 else ()
         if (
             not 2 <= len(arguments) <= 4
             or isinstance(arguments[0], Var)

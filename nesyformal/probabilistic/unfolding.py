@@ -55,7 +55,8 @@ def unfold(grounding: Grounding, roots: Sequence[int]) -> Unfolding:
     circuit = grounding.circuit
     states = [tuple(roots)]
     levels, size = [], 0
-    for choice in sorted(grounding.choices[::-1], key=lambda c: not isinstance(c.weights[0], Neural)):
+    earliest_first = grounding.choices[::-1]
+    for choice in sorted(earliest_first, key=lambda c: not isinstance(c.weights[0], Neural)):
         heads = range(len(choice.variables))
         size += len(states) * (len(heads) + 1)
         if size > MAX_STEPS:

@@ -113,6 +113,7 @@ def test_the_command_prints_json_alone(tmp_path, capfd):
         ("w(0.6).\nP::a; P::b :- w(P).\nquery(a). query(b).", "add up to more than 1"),
         ("high::a. query(a).", "high is not a probability"),
         ("a :- b.\nquery(a).", "p.pl:1: No clauses found for 'b/0'"),
+        ("0.5::a.\nquery(a)\n\n", "p.pl:2: Incomplete statement"),
         ("0.5::a.", "no query"),
         ("", "no query"),
         ("0.5::a. evidence(a, maybe). query(a).", "neither true nor false"),

@@ -69,7 +69,7 @@ def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result
     arithmetic = f"float64, to {_DECIMALS} decimals"
     if abs(value - needed) <= Fraction(2, 10**_DECIMALS):
         chances = _chances(context, claim, exactly=True)
-        value, arithmetic = sum(chances.values()) / len(chances), "exact"
+        value, arithmetic = sum(chances.values(), Fraction()) / len(chances), "exact"
     holds = value >= needed
     worst = min(chances, key=chances.__getitem__)
     return Result(

@@ -39,6 +39,7 @@ def _rows(claim: Claim) -> list[Any] | None:
     inputs, given = claim.options["inputs"], claim.options.get("concepts")
     if given is None:
         return None
+    rows: list[Any]
     try:
         if isinstance(given, Mapping):
             rows = list(zip(*(_listed(given[name]) for name in inputs), strict=True))
@@ -102,11 +103,8 @@ def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result
         _counterexample(task, learned) for learned in islice(_shortcuts(task, maps), claim.counterexamples)
     ]
     amount = f"{count:,}" if count < 10**30 else f"about 10^{round(count.bit_length() * 0.30103)}"
-    result = refuted(
-        f"the task's labels cannot tell the identity from {'' if complete or counted else 'at least '}{amount} "
-        f"other map{'s' * (count > 1)}, such as {'; '.join(shown[0].broken[:4])}{'; ...' * (len(shown[0].broken) > 4)}",
-        shown,
-    )
+    others = f"{'' if complete or counted else 'at least '}{amount} other map{'s' * (count > 1)}"
+    result = refuted(f"the task's labels cannot tell the identity from {others} of concepts", shown)
     result.value = Fraction(count) if (complete or counted) and count < 10**1000 else None
     result.assumptions, result.bound, result.notes = [SCOPE], bound, notes
     return result
