@@ -21,7 +21,7 @@ from nesyformal.tensor.graph import Array, Graph, Linear, Unary, entries
 
 _OPSETS = range(7, 26)
 _WHOLE = {*COMPARISONS, "And", "Or", "Xor", "Not", "ArgMax", "ArgMin", "Sign"}
-_SUPPORTED = {*OPS, *MOVES, *ON_CONSTANTS, "Split", "Shape"}
+_SUPPORTED = {*OPS, *MOVES, *ON_CONSTANTS, *ON_INTEGERS, "Split", "Shape"}
 _SAMPLES = 6
 
 

@@ -120,6 +120,7 @@ ON_INTEGERS: dict[str, Callable[..., Array]] = {
     "Sub": np.subtract,
     "Mul": np.multiply,
     "Div": _quotient,
+    "Mod": np.mod,
     "Equal": np.equal,
     "Where": np.where,
     "Not": np.logical_not,

@@ -31,7 +31,9 @@ class Gates:
 
     def __init__(self, condition: Condition):
         order = list(bottom_up(condition))
-        self.atoms = [part for part in order if isinstance(part, Comparison)]
+        # Sorted, so that the atom numbers in a certificate do not depend on how the condition was put together.
+        comparisons = [part for part in order if isinstance(part, Comparison)]
+        self.atoms = sorted(comparisons, key=lambda atom: (atom.terms, atom.bound, atom.strict))
         true = len(self.atoms)
         literal: dict[Condition, tuple[int, int]] = {atom: (slot, 1) for slot, atom in enumerate(self.atoms)}
         depths = [0] * (true + 1)

@@ -43,7 +43,7 @@ def script(problem: Problem, region: Region) -> str:
             values = [_unary(node.function, *each) for each in zip(names[0], leaks, lower, upper)]
         else:
             values = [f"(* {left} {right})" for left, right in zip(*names)]
-        lines += [f"(define-fun v{index}_{k} () Real {value})" for k, value in enumerate(values)]
+        lines += [_define(f"v{index}_{k}", "Real", value) for k, value in enumerate(values)]
 
     truths: dict[Condition, str] = {}
     for part in bottom_up(problem.violation):
@@ -57,8 +57,12 @@ def script(problem: Problem, region: Region) -> str:
             assert isinstance(part, All)
             text = f"(and true true {' '.join(truths[each] for each in part.parts)})"
         truths[part] = f"c{len(truths)}"
-        lines.append(f"(define-fun {truths[part]} () Bool {text})")
+        lines.append(_define(truths[part], "Bool", text))
     return "\n".join([*lines, f"(assert {truths[problem.violation]})"])
+
+
+def _define(name: str, sort: str, value: str) -> str:
+    return f"(declare-const {name} {sort}) (assert (= {name} {value}))"
 
 
 def _unary(function: str, x: str, leak: float, lower: float, upper: float) -> str:

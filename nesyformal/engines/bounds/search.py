@@ -1,5 +1,6 @@
 """The search: a stack of batches of subproblems, each narrowed, attacked, cut or split."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -109,7 +110,7 @@ class Search:
             parts = self._expand(self.stack[-1])
             pieces = -(-len(parts.box) // self.size)
             ends = np.linspace(0, len(parts.box), pieces + 1).astype(int).tolist()
-            self.stack[-1:] = [parts.take(slice(start, stop)) for start, stop in zip(ends, ends[1:])]
+            self.stack[-1:] = [parts.take(slice(start, stop)) for start, stop in pairwise(ends)]
 
     def _expand(self, work: Work) -> Work:
         """The parts of the subproblems that stay open, the most promising last."""
