@@ -27,18 +27,18 @@ def model_count(circuit: FlatCircuit, root: int = 0) -> int:
 def weighted_counts(circuit: FlatCircuit, weights: Sequence[Weight]) -> list[Fraction]:
     """For each root, the sum over its models of the product of their literals' weights."""
     leaves, scale = _scaled_leaves(circuit, weights, sum)
-    values = _upward(circuit, leaves, sum)
+    values = circuit.evaluate(leaves)
     return [values[root] * scale for root in circuit.roots]
 
 
 def marginals(circuit: FlatCircuit, weights: Sequence[Weight], root: int = 0) -> list[Fraction]:
     """For each variable, its probability of being true given that the root holds."""
     leaves, scale = _scaled_leaves(circuit, weights, sum)
-    values = _upward(circuit, leaves, sum)
+    values = circuit.evaluate(leaves)
     total = values[circuit.roots[root]]
     _require_a_model(total * scale)
     slopes = [Fraction(0)] * circuit.nodes
-    slopes[circuit.roots[root]] = 1 / total
+    slopes[circuit.roots[root]] = 1 / Fraction(total)
     for node, gate in reversed(list(enumerate(circuit.gates(), circuit.first_gate))):
         for a, b in gate:
             slopes[a] += slopes[node] * values[b]
@@ -54,7 +54,9 @@ def most_probable(
 ) -> tuple[list[bool], Fraction]:
     """A model of the greatest weight, and that weight."""
     leaves, scale = _scaled_leaves(circuit, weights, max)
-    values = _upward(circuit, leaves, max)
+    values = [Fraction(0), Fraction(1), *leaves]
+    for gate in circuit.gates():
+        values.append(max(values[a] * values[b] for a, b in gate))
     best = values[circuit.roots[root]] * scale
     _require_a_model(best)
     model = [values[leaf(variable)] == 1 for variable in range(circuit.variables)]
@@ -78,7 +80,7 @@ def _scaled_leaves(
     """Leaf values under which an absent variable counts as 1, and the factor that this takes out."""
     if len(weights) != circuit.variables:
         raise InputError(f"{len(weights)} weights for {circuit.variables} variables", "give one for each")
-    leaves, totals = [Fraction(0), Fraction(1)], []
+    leaves, totals = [], []
     for weight in weights:
         pair = (
             [*map(exact, weight)] if isinstance(weight, tuple | list) else [exact(weight), 1 - exact(weight)]
@@ -88,13 +90,6 @@ def _scaled_leaves(
         totals.append(combine(pair))
         leaves += [side / (totals[-1] or 1) for side in pair]
     return leaves, Fraction(prod(totals))
-
-
-def _upward(circuit: FlatCircuit, leaves: list[Fraction], combine: _Combine) -> list[Fraction]:
-    values = list(leaves)
-    for gate in circuit.gates():
-        values.append(Fraction(combine(values[a] * values[b] for a, b in gate)))
-    return values
 
 
 def _require_a_model(weight: Fraction) -> None:

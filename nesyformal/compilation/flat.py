@@ -9,6 +9,7 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 from nesyformal import circuit as boolean
 
@@ -51,6 +52,13 @@ class FlatCircuit:
     def gates(self) -> Iterator[list[Product]]:
         for start, stop in pairwise(self.starts):
             yield list(zip(self.left[start:stop], self.right[start:stop]))
+
+    def evaluate(self, leaves: Iterable[Any]) -> list[Any]:
+        """Every node's value from those of the literals, which may be fractions, floats or arrays."""
+        values: list[Any] = [0, 1, *leaves]
+        for (a, b), *others in self.gates():
+            values.append(sum((values[c] * values[d] for c, d in others), values[a] * values[b]))
+        return values
 
     def as_gates(self, circuit: boolean.Circuit, inputs: Sequence[int]) -> list[int]:
         """For each node, the literal of `circuit` that has its Boolean function."""

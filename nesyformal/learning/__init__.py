@@ -19,6 +19,7 @@ _MODULES = {
     "SemanticLoss": "semantic_loss",
     "as_subject": "hook",
     "export_subject": "hook",
+    "train_until_proved": "training",
 }
 
 __all__ = list(_MODULES)

@@ -4,6 +4,7 @@ import pickle
 
 import pytest
 
+import nesyformal
 from nesyformal.errors import InputError
 
 torch = pytest.importorskip("torch")
@@ -229,3 +230,21 @@ def test_it_is_an_ordinary_module(symbols, data):
 def test_mistakes_are_named(text, message, symbols, data):
     with pytest.raises(InputError, match=message):
         LogicTensorNetwork(text, symbols | {"raw": lambda x: x.sum(1)})(**data, pairs=(data["x"], data["S"]))
+
+
+@pytest.mark.parametrize("connectives", ["product", "lukasiewicz", "min-max"])
+def test_certified_bounds_enclose_the_least_truth_on_a_grid(connectives, symbols):
+    both = torch.nn.Sequential(
+        torch.nn.Linear(2, 4), torch.nn.ReLU(), torch.nn.Linear(4, 2), torch.nn.Sigmoid()
+    )
+    network = LogicTensorNetwork("", symbols | {("A", "B"): both}, connectives=connectives)
+    formula = "A(x) | P(f(x, c)) -> ~B(x) & R(c, x)"
+    grid = torch.cartesian_prod(torch.linspace(-1, 1, 101), torch.linspace(0, 2, 101))
+    least = network.query(formula, x=grid).min().item()
+    for shift, verdict in ((-0.01, "proved"), (0.01, "refuted")):
+        theory = network.theory(formula, at_least=least + shift, x=([-1, 0], [1, 2]))
+        (result,) = nesyformal.check(theory)
+        assert result.verdict == verdict, result.reason
+        assert least - 0.02 < result.lower <= least < result.upper + 0.005
+    state = result.counterexample.states[0]
+    assert network.query(formula, x=torch.tensor([[state["x_0"], state["x_1"]]]).float()) < least + 0.01

@@ -1,0 +1,1 @@
+"""Finds partitions of the inputs, and levels, that bound a feed-forward network's fidelity."""
