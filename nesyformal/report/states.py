@@ -8,6 +8,7 @@ from typing import Any
 
 from nesyformal.report.wording import assignment, clipped, counted, printable, shown
 from nesyformal.results import Counterexample
+from nesyformal.theory import Theory
 
 States = Sequence[Mapping[str, Any]]
 
@@ -24,10 +25,12 @@ def hidden_neurons(network: Any) -> set[str]:
     return set(getattr(network, "names", ())).difference(network.visible) if network else set()
 
 
-def blamed(counterexample: Counterexample) -> list[str]:
-    """The words of its explanation, among which are the neurons that went wrong."""
-    words = (re.findall(r"-?\w+(?:\([\w,]*\))?", sentence) for sentence in counterexample.broken)
-    return [word for sentence in words for word in sentence]
+def blamed(counterexample: Counterexample, theory: Theory | None) -> list[str]:
+    """The words of its first cause, with atoms turned into their neurons. Not every word is a name."""
+    cause = re.sub(r"  \((?:line |.*?:)\d+\)|on a positive loop", "", "".join(counterexample.broken[:1]))
+    neuron_of = getattr(theory and theory.reading, "neuron_of", {})
+    words = re.findall(r"-?\w+(?:\([\w,]*\))?", cause)
+    return [neuron_of.get(word, word) for word in words]
 
 
 def by_interest(states: States, hidden: Collection[str], first: Iterable[str]) -> list[str]:
@@ -58,6 +61,13 @@ def tabulate(
     return StateTable(list(map(str, range(len(head)))), values, chosen.intersection(hidden), remarks)
 
 
+def counterexample_table(
+    counterexample: Counterexample, theory: Theory | None, max_times: int, max_neurons: int
+) -> StateTable:
+    hidden = hidden_neurons(theory and theory.network)
+    return tabulate(counterexample.states, hidden, blamed(counterexample, theory), max_times, max_neurons)
+
+
 def as_lines(table: StateTable, width: int) -> list[str]:
     """A state on each line if that fits, and otherwise a neuron."""
     columns = [["update", *table.times]] if len(table.times) > 1 else []
@@ -68,13 +78,14 @@ def as_lines(table: StateTable, width: int) -> list[str]:
             divided = True
         columns.append([printable(name), *values])
     lines = _aligned(columns, str.rjust)
-    if any(text_width(line) > width for line in lines):
+    if lines and text_width(lines[0]) > width:
         labels = [
             clipped(printable(name), 48) + " (hidden)" * (name in table.hidden) for name in table.values
         ]
         by_time = [list(column) for column in zip(table.times, *table.values.values())]
         rows = zip(_aligned([["update", *labels]], str.ljust), _aligned(by_time, str.rjust))
-        lines = [f"{label}  {cells}" for label, cells in rows][len(table.times) == 1 :]
+        turned = [f"{label}  {cells}" for label, cells in rows][len(table.times) == 1 :]
+        lines = min(lines, turned, key=lambda either: text_width(either[0]))
     return [line.rstrip() for line in lines] + table.remarks
 
 

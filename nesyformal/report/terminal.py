@@ -33,7 +33,8 @@ def plain(text: str, role: str) -> str:
     return text
 
 
-def columns(stream: TextIO) -> int:
+def columns(stream: TextIO | None = None) -> int:
+    stream = stream or sys.stdout
     return (is_terminal(stream) and os.get_terminal_size(stream.fileno()).columns) or 110
 
 

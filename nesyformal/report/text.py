@@ -1,7 +1,7 @@
 """Results as text: a line for each claim, then whatever qualifies or refutes it."""
 
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -9,6 +9,7 @@ from nesyformal.errors import InputError
 from nesyformal.report import states, terminal, wording
 from nesyformal.report.wording import printable
 from nesyformal.results import Counterexample, Result
+from nesyformal.theory import Theory
 
 _INDENT = " " * 9  # under the claim's name
 _MAX_TIMES, _MAX_NEURONS = 12, 20
@@ -27,36 +28,36 @@ class _Layout:
     def claim(self, result: Result) -> Iterator[str]:
         remarks = [*filter(None, [wording.expectation(result)])]
         remarks += [f"{result.seconds:.1f} s"] if result.seconds >= _SLOW_SECONDS else []
-        hidden = states.hidden_neurons(result.subject and result.subject.network) if not result else set()
-        return self._block(result, wording.standing(result), remarks, hidden, None)
+        return self._block(result, wording.standing(result), remarks, result.subject, None)
 
     def _block(
-        self, result: Result, role: str, remarks: list[str], hidden: Collection[str], whole: Result | None
+        self, result: Result, role: str, remarks: list[str], theory: Theory | None, whole: Result | None
     ) -> Iterator[str]:
         name = self.paint(printable(result.claim), "heading") + (
             f" ({', '.join(remarks)})" if remarks else ""
         )
         yield f"{self.paint(result.verdict.ljust(8), role)} {name}: {printable(result.reason)}"
-        said = set(wording.facts(whole)) if whole is not None else set()
-        body = list(self._labelled(fact for fact in wording.facts(result) if fact not in said))
+        body = list(self._labelled(wording.facts(result, whole)))
         parts, others = wording.telling_parts(result)
         for part in parts:
-            body += self._block(part, "label", [], hidden, result)
+            body += self._block(part, "label", [], theory, result)
         body += [others] if others else []
-        if whole is None or result.counterexample != whole.counterexample:
-            found = wording.counterexamples(result)
-            for number, counterexample in enumerate(found, 1):
-                title = f"counterexample {number} of {len(found)}:" if len(found) > 1 else "counterexample:"
-                body.append(self.paint(title, "label"))
-                body += ("  " + line for line in self._counterexample(counterexample, hidden))
+        found = wording.counterexamples(result)
+        for number, counterexample in enumerate(found, 1):
+            title = f"counterexample {number} of {len(found)}:" if len(found) > 1 else "counterexample:"
+            body.append(self.paint(title, "label"))
+            lines = [
+                *self._table(counterexample, theory),
+                *self._labelled(wording.findings(counterexample, result.reason)),
+            ]
+            body += ("  " + line for line in lines)
         yield from (_INDENT + line for line in body)
 
-    def _counterexample(self, counterexample: Counterexample, hidden: Collection[str]) -> Iterator[str]:
-        if counterexample.states:
-            first = states.blamed(counterexample)
-            table = states.tabulate(counterexample.states, hidden, first, _MAX_TIMES, _MAX_NEURONS)
-            yield from states.as_lines(table, self.width - len(_INDENT) - 4)
-        yield from self._labelled(wording.findings(counterexample))
+    def _table(self, counterexample: Counterexample, theory: Theory | None) -> list[str]:
+        if not counterexample.states:
+            return []
+        table = states.counterexample_table(counterexample, theory, _MAX_TIMES, _MAX_NEURONS)
+        return states.as_lines(table, self.width - len(_INDENT) - 4)
 
     def _labelled(self, pairs: Iterable[tuple[str, str]]) -> Iterator[str]:
         return (f"{self.paint(label + ':', 'label')} {text}" for label, text in pairs)

@@ -30,12 +30,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def shown(value: Any) -> str:
+def shown(value: Any, digits: int = 7) -> str:
     """A value of a neuron, an atom or a detail. A rounded one starts with ~."""
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, Fraction | float) and not _is_short(value):
-        return f"~{_rounded(value)}"
+    if isinstance(value, Fraction | float) and _is_long(value, digits):
+        rounded = _rounded(value, digits)
+        return rounded if Fraction(rounded) == value else f"~{rounded}"
     if isinstance(value, Mapping):
         return "{" + listed((f"{key}: {shown(entry)}" for key, entry in value.items()), len(value)) + "}"
     if isinstance(value, list | tuple):
@@ -43,18 +44,18 @@ def shown(value: Any) -> str:
     return printable(value)
 
 
-def _is_short(number: Fraction | float) -> bool:
+def _is_long(number: Fraction | float, digits: int) -> bool:
     if isinstance(number, float):
-        return len(str(number)) <= 12
-    return abs(number.numerator) < 10**9 and number.denominator < 10**6
+        return len(str(number)) > digits + 3
+    return bool(max(abs(number.numerator), number.denominator) >= 10**digits)
 
 
-def _rounded(number: Fraction | float) -> str:
-    """Seven digits, even of a fraction that no float reaches."""
+def _rounded(number: Fraction | float, digits: int) -> str:
+    """Even of a fraction that no float reaches."""
     from decimal import Context, Decimal
 
     numerator, denominator = number.as_integer_ratio()
-    return f"{Context(prec=7).divide(Decimal(numerator), Decimal(denominator)):g}"
+    return f"{Context(prec=digits).divide(Decimal(numerator), Decimal(denominator)):g}"
 
 
 def listed(items: Iterable[str], total: int) -> str:
@@ -87,11 +88,16 @@ def expectation(result: Result) -> str:
     return "as expected" if result.as_expected else f"expected {result.expect}"
 
 
-def facts(result: Result) -> Iterator[tuple[str, str]]:
-    """Whatever limits or qualifies the verdict."""
-    if result.value is not None:
-        exact = _is_short(result.value) and result.value.denominator > 1
-        yield "value", shown(result.value) + (f" ({_rounded(result.value)})" if exact else "")
+def facts(result: Result, whole: Result | None = None) -> list[tuple[str, str]]:
+    """Whatever limits or qualifies the verdict. A part does not repeat the limits of the `whole`."""
+    said = set() if whole is None else set(_limits(whole))
+    value = [] if result.value is None else [shown(result.value)]
+    if result.value is not None and "/" in value[0]:
+        value.append(f"({_rounded(result.value, 7)})")
+    return [("value", " ".join(value))] * bool(value) + [fact for fact in _limits(result) if fact not in said]
+
+
+def _limits(result: Result) -> Iterator[tuple[str, str]]:
     for assumption in result.assumptions:
         yield "assuming", printable(assumption)
     if result.bound:
@@ -102,19 +108,23 @@ def facts(result: Result) -> Iterator[tuple[str, str]]:
         yield "note", printable(note)
 
 
-def findings(counterexample: Counterexample) -> Iterator[tuple[str, str]]:
-    """All of a counterexample but its states."""
+def findings(counterexample: Counterexample, reason: str) -> Iterator[tuple[str, str]]:
+    """All of a counterexample but its states, and but a lone cause that the verdict's `reason` gives."""
     if period := counterexample.period:
         yield "period", f"{period:,}" + (" (a fixed point)" if period == 1 else "")
     if counterexample.interpretation is not None:
         yield "interpretation", assignment(counterexample.interpretation)
     for sentence in counterexample.broken:
-        yield "because", printable(sentence)
+        if len(counterexample.broken) > 1 or not reason.endswith(sentence):
+            yield "because", printable(sentence)
     for key, value in counterexample.details.items():
         yield printable(key).replace("_", " "), shown(value)
 
 
 def counterexamples(result: Result) -> list[Counterexample]:
+    """Its own: those that it shares with a part are shown under that part."""
+    if any(part.counterexample == result.counterexample for part in telling_parts(result)[0]):
+        return []
     return [*filter(None, [result.counterexample]), *result.more_counterexamples]
 
 
