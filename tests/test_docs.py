@@ -21,6 +21,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("**/*.md"))]
 FENCE = re.compile(r"^( *)(`{3,})(\w*)([^\n]*)\n(.*?)^\1\2 *$", re.MULTILINE | re.DOTALL)
 VERDICT = re.compile(r"^ *(proved|refuted|unknown) +([^:(\n]*[^:(\s])", re.MULTILINE)
+TALLY = re.compile(r"\d+ (?:passed|failed)")
 
 
 def fences(text):
@@ -51,7 +52,8 @@ def run_transcript(transcript, place):
             allowed = {0, 1, 3} if re.search("refuted|unknown|failed|stale|invalid|trusted", shown) else {0}
         assert ran.returncode in allowed, failure
         assert "Traceback (most recent" not in output and "internal error" not in output, failure
-        assert set(VERDICT.findall(shown)) <= set(VERDICT.findall(output)), failure
+        for pattern in (VERDICT, TALLY):
+            assert set(pattern.findall(shown)) <= set(pattern.findall(output)), failure
 
 
 def run_page(page):
