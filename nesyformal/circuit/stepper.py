@@ -1,11 +1,10 @@
 """Runs a circuit as a transition function, one state after another."""
 
-from array import array
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import Any
 
-from nesyformal.circuit.gates import TRUE, Circuit
+from nesyformal.circuit.arrays import GateArrays
+from nesyformal.circuit.gates import Circuit
 from nesyformal.clock import check_time
 from nesyformal.errors import Undecided
 from nesyformal.kernels import compiled
@@ -18,15 +17,10 @@ class Stepper:
     """A state is `bytes`, with 0 or 1 for each of `bits`."""
 
     def __init__(self, circuit: Circuit, bits: Sequence[int], nexts: Sequence[int]):
-        gates = [node for node in circuit.cone(nexts) if circuit.operands[node]]
-        slots = {node: 2 * slot for slot, node in enumerate([*bits, TRUE, *gates])}
-        slots.update([(-node, code + 1) for node, code in slots.items()])
         self.width = len(bits)
-        self._ends = array("i", accumulate([len(circuit.operands[node]) for node in gates]))
-        self._operands = array("i", [slots[operand] for node in gates for operand in circuit.operands[node]])
-        self._nexts = array("i", [slots[literal] for literal in nexts])
-        self._values = bytearray(b"\1" * (len(bits) + 1 + len(gates)))
-        self._cost = len(self._operands) + len(gates) + 2 * len(bits) + 1
+        self._gates = GateArrays(circuit, bits, nexts)
+        self._values = bytearray(b"\1" * self._gates.slots)
+        self._cost = len(self._gates.operands) + self._gates.slots + len(bits)
         self._work = 0
 
     def following(self, state: bytes, count: int) -> bytes:
@@ -34,7 +28,7 @@ class Stepper:
         self._work += count * self._cost
         states = bytearray(state) + bytes(count * self.width)
         kernel = _run if self._work < _INTERPRETED_WORK else compiled(_run)
-        kernel(self._ends, self._operands, self._nexts, self._values, states, count)
+        kernel(self._gates.ends, self._gates.operands, self._gates.roots, self._values, states, count)
         return bytes(states[self.width :])
 
     def orbit(self, state: bytes, limit: int | None = None) -> tuple[list[bytes], int]:

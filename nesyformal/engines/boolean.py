@@ -66,7 +66,7 @@ class Solver:
     ) -> Assignment | None:
         """SAT gets as long as a truth table would take, if there can be one."""
         work = _table_work(cone, inputs)
-        table_effort = math.inf if work is None else work // _TABLE_WORK_PER_CONFLICT
+        table_effort = math.inf if work is None else _conflicts_worth(work, cone)
         effort = min(table_effort, conflicts or math.inf)
         answer = _solve(self.sat, goal, int(min(effort, _CONFLICTS_ALONE)))
         while answer is None and (effort := effort - _CONFLICTS_ALONE) > 0:
@@ -136,6 +136,11 @@ def _table_work(cone: list[int], inputs: list[int]) -> int | None:
     return len(cone) << max(0, len(inputs) - LANE_INPUTS) if len(inputs) <= _MAX_TABLE_INPUTS else None
 
 
+def _conflicts_worth(work: int, cone: list[int]) -> int:
+    """A conflict costs more in a larger circuit."""
+    return work // (_TABLE_WORK_PER_CONFLICT + len(cone) // 8)
+
+
 def _lightest_lane(lanes: dict[int, int], hits: int) -> Assignment:
     """The hit with the fewest true inputs."""
     exactly = [hits]  # by number of true inputs so far
@@ -182,7 +187,7 @@ def certify(obligation: Unsatisfiable) -> Evidence:
         return Evidence({"method": "table"})  # quicker to check, and far smaller, than a large DIMACS file
     sat = Sat(circuit, logging=True)
     sat.assert_any([goal])
-    answer = _solve(sat, goal, None if work is None else 2_000 + work // _TABLE_WORK_PER_CONFLICT)
+    answer = _solve(sat, goal, None if work is None else 2_000 + _conflicts_worth(work, cone))
     if answer is None:
         return Evidence({"method": "table"})
     confirm(not answer, "the obligation is satisfiable")

@@ -41,7 +41,7 @@ def write_certificate(path: str, theory: Theory, position: int, verdict: str, pr
             write_atomically(os.path.join(folder, name), content)
             files[suffix] = {"name": name, "sha256": sha256(content).hexdigest()}
         steps.append({"kind": kind, "data": evidence.data, "files": files})
-    content = {
+    fields = {
         "format": FORMAT_VERSION,
         "theory": _relative_link(theory.path or "", folder),
         "sha256": {_relative_link(name, folder): digest for name, digest in theory.digests.items()},
@@ -52,7 +52,7 @@ def write_certificate(path: str, theory: Theory, position: int, verdict: str, pr
     }
     dump = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
     write_atomically(
-        path, "{\n" + ",\n".join(f' "{key}": {dump(value)}' for key, value in content.items()) + "\n}\n"
+        path, "{\n" + ",\n".join(f' "{key}": {dump(value)}' for key, value in fields.items()) + "\n}\n"
     )
 
 

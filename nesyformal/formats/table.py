@@ -66,7 +66,7 @@ class Table:
             return exact(self.get(key, object, default))
 
     def names(self, key: str, default: Iterable[str] = REQUIRED) -> list[str]:
-        names = list(self.get(key, list, default))  # type: ignore[arg-type]
+        names = list(self.get(key, list, default))
         if not all(isinstance(name, str) for name in names):
             raise self.error(key, f"{key} holds something that is not a name", "put each name in quotes")
         return names

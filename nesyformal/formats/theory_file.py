@@ -59,7 +59,7 @@ def _claim(theory: Theory, table: Table) -> Claim:
 def find_theories(paths: Iterable[FilePath]) -> list[str]:
     """Files as given, and the theory files below folders, in order of name."""
     found = []
-    for path in map(os.fspath, paths):
+    for path in [os.fspath(given) for given in paths]:
         below = _below(path) if os.path.isdir(path) else [path]
         if not below:
             raise InputError("the folder holds no theory file", "theory files end in .toml", path)

@@ -31,6 +31,9 @@ def ground(rules: list[Rule], other_atoms: Iterable[str], file: str | None) -> l
 
     size = 0
     for rule in rules:
+        if rule.variables and not constants:
+            cause = "the rule has variables, and there is no constant for them to stand for"
+            raise InputError(cause, "add facts, or held inputs such as `bird(tweety)`", file, rule.line)
         size += len(constants) ** min(len(rule.variables), 64) * len(_atoms(rule))
         if size > MAX_GROUND_LITERALS:
             cause = (

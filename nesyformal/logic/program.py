@@ -46,6 +46,12 @@ class Program(BooleanKnowledge):
         return without_spaces(name)
 
     def with_neurons(self, atoms: Sequence[str], held: Collection[str]) -> Self:
+        if (
+            "atoms" in self.__dict__
+            and set(self.atoms).issuperset(atoms)
+            and set(self.inputs).issuperset(held)
+        ):
+            return self
         bound = copy(self)
         for cached in ("_ground", "_mentioned", "rules", "constraints", "atoms", "definitions"):
             bound.__dict__.pop(cached, None)

@@ -7,7 +7,7 @@ from glob import escape, glob
 from importlib import import_module
 
 from nesyformal.clock import allow
-from nesyformal.errors import InputError, InvalidArgument, Undecided
+from nesyformal.errors import InputError, InvalidArgument
 from nesyformal.evidence.certificate import SUFFIX, Certificate, Stale
 from nesyformal.evidence.recheck import Recheck, recheck_certificate
 from nesyformal.formats.files import FilePath
@@ -45,7 +45,8 @@ def recheck(
         try:
             theory = load_theory(name)
         except InputError as error:
-            outcomes += [_unreadable(name, certificate, error) for certificate in certificates or [None]]
+            outcomes += [_unreadable(name, certificate, error) for certificate in certificates]
+            outcomes += [] if certificates else [Recheck("missing", name, "", "it has no certificate")]
             continue
         pending += [(certificate, theory) for certificate in certificates]
         certified = {certificate.position for certificate in certificates}
@@ -59,16 +60,13 @@ def recheck(
     ended = dict(run_tasks(tasks, jobs or available_cores(), timeout + 1))
     for number, (certificate, theory) in enumerate(pending):
         outcome = ended[number]
-        stopped = isinstance(outcome, InputError | Undecided)
-        outcomes.append(
-            Recheck("undecided", theory.path or "", certificate.name, str(outcome)) if stopped else outcome
-        )  # type: ignore[arg-type]
+        if not isinstance(outcome, Recheck):
+            outcome = Recheck("undecided", theory.path or "", certificate.name, str(outcome))
+        outcomes.append(outcome)
     return sorted(outcomes, key=lambda outcome: outcome.theory)
 
 
-def _unreadable(name: str, certificate: Certificate | None, error: InputError) -> Recheck:
-    if certificate is None:
-        return Recheck("missing", name, "", "it has no certificate")
+def _unreadable(name: str, certificate: Certificate, error: InputError) -> Recheck:
     try:
         certificate.check_inputs()
     except Stale as stale:

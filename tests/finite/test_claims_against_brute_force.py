@@ -25,6 +25,7 @@ ENGINES = {
         "engines.boolean._TRIALS": 0,
         "engines.boolean._MANY_CASES": 2,
     },
+    "through T_P": {"search.finite.encodes._MANY_BITS": 0},
     "adders": {"circuit.threshold._DIAGRAM_NODES_PER_WEIGHT_BIT": 0},
     "successor table": {"search.finite.hunt._DEEP": 0, "search.finite.union._MAX_WITNESS_PERIOD": 0},
     "convergence first": {"search.finite.hunt._LARGE_UNROLLING": -1, "search.finite.union.MAX_TABLE_BITS": 0},

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import nesyformal
 from benchmarks.programs import noisy_network, random_program
 from nesyformal import Claim, Network, Neuron, Program, Rule, Theory
-from nesyformal.circuit import Circuit, at_least, threshold
+from nesyformal.circuit import Circuit, at_least, tables, threshold
 from nesyformal.engines.shapes import propose_shapes
 from nesyformal.errors import InvalidArgument
 from nesyformal.runner import limits
@@ -79,6 +79,20 @@ def test_limits(runs, many, neurons, steps):
         found = nesyformal.limits(build(neurons, steps))
     assert (found.fixed_points, found.limit_states) == (periods[1], len(limit))
     assert found.cycles == {length: states // length for length, states in periods.items() if length > 1}
+
+
+@settings(max_examples=20)
+@given(st.lists(st.integers(-9, 9), min_size=16, max_size=16), st.integers(-20, 20))
+def test_compiled_truth_tables(weights, bound):
+    circuit = Circuit()
+    inputs = [circuit.input(str(position)) for position in range(len(weights))]
+    roots = [at_least(circuit, zip(weights, inputs), bound), -inputs[15], 1]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tables, "_INTERPRETED_WORK", 0)
+        blocks = list(tables.table_blocks(circuit, roots, inputs, circuit.cone(roots)))
+    assert [values for _, values in blocks] == [
+        circuit.evaluate(roots, lanes, 2**2**14 - 1) for lanes, _ in blocks
+    ]
 
 
 def counter(bits, saturating):

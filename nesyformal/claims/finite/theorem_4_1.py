@@ -9,10 +9,10 @@ from nesyformal.circuit import FALSE
 from nesyformal.claims.finite import converges, one_step
 from nesyformal.claims.finite.one_step import program_of
 from nesyformal.claims.finite.replay import interpretation_of
+from nesyformal.claims.finite.via_operator import operator_context
 from nesyformal.context import Context
 from nesyformal.encodings.neurons import NeuronReading
 from nesyformal.errors import InputError, confirm
-from nesyformal.networks.consequence import ConsequenceOperator
 from nesyformal.results import MAX_REASONS_SHOWN, Counterexample, Result, all_of, refuted
 from nesyformal.theory import Claim, Theory
 
@@ -33,10 +33,6 @@ def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result
         part = Result("unknown", stored["undecided"]) if undecided else judge_part(context, claim, stored)
         parts.append(replace(part, claim=name))
     return all_of(parts, "its preconditions and premise hold, so the network is a semantic encoding")
-
-
-def operator_context(context: Context) -> Context:
-    return context.about("T_P", lambda: Theory(ConsequenceOperator(program_of(context.theory))))
 
 
 def atom_inputs(context: Context) -> dict[str, int]:

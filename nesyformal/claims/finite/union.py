@@ -83,6 +83,8 @@ def _covered(comparison: Comparison, witness: Mapping[str, Any]) -> int:
     spelled = reading.spelling(atoms)
     for name, (start, end) in zip(system.network.names, system.spans):
         state[start:end] = spelled.get(name) or state[start:end]
+    for position, copy, sign in witness.get("copies", ()):
+        state[position] = state[copy] if sign > 0 else -state[copy]
     image = substitution(system.bits, state)
     for position in witness.get("propagate", ()):
         state[position] = circuit.rewrite(system.nexts[position], image)

@@ -2,6 +2,7 @@ from collections.abc import Callable
 from typing import Any
 
 from nesyformal.claims.finite import theorem_4_1
+from nesyformal.claims.finite.via_operator import operator_context
 from nesyformal.clock import allow, seconds_left
 from nesyformal.context import Context
 from nesyformal.engines.boolean import solver_for
@@ -21,7 +22,7 @@ def search(context: Context, claim: Claim) -> dict[str, Any]:
         "one-step": lambda: one_step.search(context, claim),
         "range": lambda: interpretation(theorem_4_1.model_out_of_range(context)),
         "premise": lambda: interpretation(theorem_4_1.fixed_point_not_model(context)),
-        "T_P converges": lambda: converges.search(theorem_4_1.operator_context(context), claim),
+        "T_P converges": lambda: converges.search(operator_context(context), claim),
         "N converges": lambda: converges.search(context, claim),
     }
     argument = {}

@@ -10,7 +10,8 @@ from nesyformal.claims.finite.union import covered, reaches_non_model
 from nesyformal.graphs import acyclic_order
 from nesyformal.search.finite.hunt import Found, Hunter, up_to
 
-_MAX_WITNESS_PERIOD = 64
+_MAX_WITNESS_PERIOD = 1000
+_MAX_WITNESS_WORK = 500_000  # bits times updates
 
 
 def search(hunter: Hunter, comparison: Comparison, wanted: int) -> dict[str, Any]:
@@ -45,13 +46,10 @@ def _missed_models(
 ) -> Iterator[dict[str, Any]]:
     """When this ends, `witnesses` cover every model that it has not yielded."""
     system, solver, circuit = hunter.system, hunter.solver, comparison.circuit
-    spelled = comparison.reading.spelling(comparison.atoms)
-    spans = [span for name, span in zip(system.network.names, system.spans) if name in spelled]
-    given = comparison.limits.held.union(position for span in spans for position in range(*span))
-    hidden = [position for position in acyclic_order(hunter.reads, given) if position not in given]
+    hidden = _hidden_values(hunter, comparison)
     inputs = list(comparison.atoms.values())
 
-    witnesses.append({"start": "0" * len(system.bits), "propagate": hidden, "period": 1})
+    witnesses.append({"start": "0" * len(system.bits), **hidden, "period": 1})
     left = [comparison.is_model, -covered(comparison, witnesses[0])]
     while (model := solver.find(*left)) is not None:
         model = solver.smallest(circuit.all_of(left), model, inputs) if len(left) < 16 else model
@@ -68,15 +66,36 @@ def _missed_models(
                 break
 
 
-def _candidates(comparison: Comparison, found: Found, hidden: list[int]) -> Iterator[dict[str, Any]]:
+def _hidden_values(hunter: Hunter, comparison: Comparison) -> dict[str, Any]:
+    """At a fixed point a hidden bit follows from the bits that it reads or, on a cycle, from one that copies it."""
+    system = hunter.system
+    spelled = comparison.reading.spelling(comparison.atoms)
+    spans = [span for name, span in zip(system.network.names, system.spans) if name in spelled]
+    known = [position for span in spans for position in range(*span)]
+    settled = set(acyclic_order(hunter.reads, known))
+    copies = []
+    for copy in known if len(settled) < len(system.bits) else ():
+        source, literal = next(iter(hunter.reads[copy]), copy), system.nexts[copy]
+        if abs(literal) == system.bits[source] and source not in settled:
+            copies.append([source, copy, 1 if literal > 0 else -1])
+            settled.add(source)
+            known.append(source)
+    given = comparison.limits.held.union(known)
+    return {
+        "copies": copies,
+        "propagate": [bit for bit in acyclic_order(hunter.reads, given) if bit not in given],
+    }
+
+
+def _candidates(comparison: Comparison, found: Found, hidden: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """From the most general recipe to the cycle itself, which always covers the model that it was found for."""
     start, period = bits_text(found.cycle[0]), len(found.cycle)
-    if period <= _MAX_WITNESS_PERIOD:
-        yield {"start": start, "propagate": hidden, "period": period}
+    if period * len(start) <= _MAX_WITNESS_WORK + len(start) and period <= _MAX_WITNESS_PERIOD:
+        yield {"start": start, **hidden, "period": period}
         for updates in (period, 4 * period):
             yield {"start": "0" * len(start), "updates": updates, "period": period}
         yield {"start": start, "period": period}
     elif len(comparison.limits.moving) + len(comparison.limits.held) <= MAX_TABLE_BITS:
-        yield {"start": start, "propagate": hidden}
+        yield {"start": start, **hidden}
         yield {"start": start}
     yield {"cycle": found.stored()}
