@@ -1,0 +1,1 @@
+"""Finds arguments for claims on recurrent networks with real neurons."""

@@ -1,0 +1,50 @@
+"""Looks for a way out of the band. Where there is none, the finite search runs on the signs."""
+
+from importlib import import_module
+from typing import Any
+
+from nesyformal.catalogue import procedure
+from nesyformal.claims.smooth.band import leak_at, leaks, source_inputs, windows_of
+from nesyformal.claims.smooth.decoding import network_of
+from nesyformal.claims.smooth.signs import sign_context
+from nesyformal.context import Context
+from nesyformal.engines.boolean import solver_for
+from nesyformal.errors import Undecided
+from nesyformal.theory import Claim
+
+
+def search(context: Context, claim: Claim | None = None) -> dict[str, Any]:
+    circuit, candidates = context.circuit, leaks(context)
+    found = solver_for(circuit).find(circuit.any_of(candidates.values()))
+    if found is None:
+        return {}
+    position = list(candidates)[circuit.evaluate(list(candidates.values()), found).index(1)]
+    unit = windows_of(context)[position]
+    assert unit is not None
+    return {
+        "neuron": position,
+        "signs": [found.get(node, 0) for node in source_inputs(context, len(unit.weights))],
+    }
+
+
+def leak_of(context: Context) -> dict[str, Any]:
+    return context.once("leak", lambda: search(context))
+
+
+def is_invariant(context: Context) -> bool:
+    return network_of(context.theory).band is not None and not leak_of(context)
+
+
+def search_signs(context: Context, claim: Claim) -> dict[str, Any]:
+    signs = sign_context(context)
+    module = import_module(f"nesyformal.search.{procedure(signs.theory, claim)[0]}")
+    return {"signs": module.search(signs, claim)}
+
+
+def not_invariant(context: Context) -> Undecided:
+    leak = leak_of(context)
+    why = leak_at(context, leak["neuron"], leak["signs"]).broken[0]
+    return Undecided(
+        f"the band is not invariant ({why}), and no run was found that breaks the claim; "
+        "use larger weights or another band"
+    )
