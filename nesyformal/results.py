@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any, Literal
 
@@ -85,13 +86,19 @@ class Result:
             "seconds": round(self.seconds, 6),
             "counterexample": self.counterexample and self.counterexample.to_json(),
             "more_counterexamples": [other.to_json() for other in self.more_counterexamples],
-            "value": None if self.value is None else str(self.value),
+            "value": None if self.value is None else fraction_text(self.value),
             "parts": [part.to_json() for part in self.parts],
             "assumptions": list(self.assumptions),
             "bound": self.bound,
             "arithmetic": self.arithmetic,
             "notes": list(self.notes),
         }
+
+
+def fraction_text(value: Fraction) -> str:
+    """`str` refuses integers of over 4,300 digits, which exact probabilities reach."""
+    numerator, denominator = map(Decimal, value.as_integer_ratio())
+    return f"{numerator}" if denominator == 1 else f"{numerator}/{denominator}"
 
 
 def refuted(reason: str, counterexamples: Sequence[Counterexample]) -> Result:

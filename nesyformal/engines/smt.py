@@ -30,12 +30,15 @@ def solve(script: str) -> dict[str, Fraction | bool] | None:
     model = solver.model()
     values: dict[str, Fraction | bool] = {}
     for constant in model.decls():
-        value = model[constant]
-        if constant.arity() == 0 and z3.is_bool(value):
+        if constant.arity():
+            continue
+        value = model.eval(model[constant], model_completion=True)  # a define-fun is listed with its body
+        if z3.is_bool(value):
             values[constant.name()] = z3.is_true(value)
-        elif constant.arity() == 0:
-            rational = value.approx(_ALGEBRAIC_DIGITS) if z3.is_algebraic_value(value) else value
-            values[constant.name()] = Fraction(rational.as_string())
+        elif z3.is_algebraic_value(value):
+            values[constant.name()] = Fraction(value.approx(_ALGEBRAIC_DIGITS).as_string())
+        elif z3.is_rational_value(value) or z3.is_int_value(value):
+            values[constant.name()] = Fraction(value.as_string())
     return values
 
 

@@ -13,7 +13,8 @@ from nesyformal.logic.knowledge import Knowledge, Source
 from nesyformal.networks.base import BaseNetwork
 
 FORMAT_VERSION = 1
-_SMOOTH = ("tanh", "sigmoid", "relu")
+_TYPE_BY_ACTIVATION = dict.fromkeys(["tanh", "sigmoid", "relu"], "smooth")
+_TYPE_BY_ACTIVATION |= dict.fromkeys(["bernoulli", "logistic"], "stochastic")
 
 
 def load_network(path: FilePath) -> BaseNetwork:
@@ -97,11 +98,15 @@ def _from_file(path: str, table: Table) -> BaseNetwork:
         raise
 
 
+def _implied_type(table: Table) -> str:
+    for entry in table.get("neurons", dict, {}).values():
+        if type(entry) is dict and "activation" in entry and str(entry["activation"]) in _TYPE_BY_ACTIVATION:
+            return _TYPE_BY_ACTIVATION[entry["activation"]]
+    return "smooth" if any(key in table for key in ("ranges", "band", "slope")) else "finite"
+
+
 def _of_type(table: Table, default: str | None = None) -> BaseNetwork:
-    if default is None:
-        neurons = table.get("neurons", dict, {}).values()
-        smooth = any(type(entry) is dict and entry.get("activation") in _SMOOTH for entry in neurons)
-        default = "smooth" if smooth or any(key in table for key in ("ranges", "band", "slope")) else "finite"
+    default = default or _implied_type(table)
     with table.at():
         reader = plugins.load("formats.networks", table.get("type", str, default), "type of network")
         return reader.read(table.without("type"))  # type: ignore[no-any-return]

@@ -57,8 +57,17 @@ class Table:
                 raise self.error(None, f"the key {key!r} is missing", "add it")
             return default
         value = self.entries[key]
+        if (
+            kind is int
+            and type(value) is Decimal
+            and value.is_finite()
+            and value.adjusted() < 15
+            and value == int(value)
+        ):
+            value = int(value)
         if kind is not object and type(value) is not kind:
-            raise self.error(key, f"{key} is {value!s:.60}", f"it must be {_TYPE_NAMES[kind]}")
+            shown = repr(value) if isinstance(value, str) else str(value)
+            raise self.error(key, f"{key} is {shown:.60}", f"it must be {_TYPE_NAMES[kind]}")
         return value  # type: ignore[no-any-return]
 
     def number(self, key: str, default: Any = REQUIRED) -> Fraction:

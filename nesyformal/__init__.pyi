@@ -1,0 +1,37 @@
+from .encodings.distributed import Address as Address
+from .encodings.distributed import DistributedEncoding as DistributedEncoding
+from .encodings.neurons import Encoding as Encoding
+from .encodings.table import TableEncoding as TableEncoding
+from .errors import InputError as InputError
+from .extraction.program import extract as extract
+from .formats.export_onnx import save_onnx as save_onnx
+from .formats.export_torch import to_torch as to_torch
+from .formats.network_file import encode as encode
+from .formats.network_file import load_network as load_network
+from .formats.network_file import save_network as save_network
+from .formats.theory_file import load_theory as load_theory
+from .formats.theory_writer import save_theory as save_theory
+from .logic.dataset import Dataset as Dataset
+from .logic.first_order import FirstOrder as FirstOrder
+from .logic.first_order_reals import RealFirstOrder as RealFirstOrder
+from .logic.formula import Formula as Formula
+from .logic.fuzzy import Fuzzy as Fuzzy
+from .logic.penalty import Penalty as Penalty
+from .logic.program import Program as Program
+from .logic.propositional import Propositional as Propositional
+from .logic.rules import Rule as Rule
+from .networks.feedforward import FeedForward as FeedForward
+from .networks.network import Network as Network
+from .networks.neuron import Neuron as Neuron
+from .networks.smooth import SmoothNetwork as SmoothNetwork
+from .networks.stochastic import StochasticNetwork as StochasticNetwork
+from .report.drawing import draw as draw
+from .results import Counterexample as Counterexample
+from .results import Result as Result
+from .runner.checking import check as check
+from .runner.limits import limits as limits
+from .runner.rechecking import recheck as recheck
+from .theory import Claim as Claim
+from .theory import Theory as Theory
+
+__version__: str
