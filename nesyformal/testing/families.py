@@ -56,8 +56,10 @@ class Limits:
     max_literals: int = 8
 
     def __post_init__(self) -> None:
-        if min(self.max_atoms, self.max_sentences, self.max_literals) < 1:
-            raise InputError("a limit on the size of knowledge bases is not positive", "give 1 or more")
+        if min(self.max_sentences, self.max_literals) < 1 or not 1 <= self.max_atoms <= 128:
+            raise InputError(
+                "a limit on knowledge bases is out of range", "give 1 or more, and at most 128 atoms"
+            )
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ _SECTION = re.compile(
     rb"""^(?:\xef\xbb\xbf)?[ \t\[]*["']?(network|knowledge|claims)["']?[ \t]*[\].=]""", re.M
 )
 _TELLING_KEY = re.compile(rb"""\b(?:kind|logic)["']?[ \t]*=""")
+_KIND = re.compile(rb"""\bkind[ \t]*=[ \t]*["']([\w.-]+)""")
 _NEURONS = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\[network\.neurons[\].]", re.M)
 _NEURON_KEY = re.compile(rb"\b(?:bias|weights)[ \t]*=")
 
@@ -47,8 +48,13 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 def looks_like_a_theory(content: bytes) -> bool:
     """Other tools have a [network] or [[claims]] too, so one of them alone is not enough."""
-    if len(set(_SECTION.findall(content))) > 1 and _TELLING_KEY.search(content):
+    sections = set(_SECTION.findall(content))
+    if len(sections) > 1 and _TELLING_KEY.search(content):
         return True
+    if sections == {b"claims"} and (kinds := _KIND.findall(content)):  # some claims need no network
+        from nesyformal.catalogue import areas
+
+        return any(kind.decode() in getattr(area, "KINDS", ()) for kind in kinds for area in areas().values())
     return bool(_NEURONS.search(content) and _NEURON_KEY.search(content))
 
 

@@ -4,7 +4,6 @@ They include what encoders tend to forget: facts, atoms without a rule, repeated
 and an atom beside its negation.
 """
 
-from functools import cache, partial
 from typing import Any
 
 from nesyformal.testing.families import FAMILIES, Family, Limits, Literal, Sentence, Sketch
@@ -18,35 +17,34 @@ _WEIGHTS = ("1", "2", "3", "0.5", "0.1", "10", "1000", "inf")
 
 
 def sketches(family: Family, limits: Limits) -> st.SearchStrategy[Sketch]:
-    @cache
-    def literals(atoms: tuple[int, ...], least: int) -> st.SearchStrategy[tuple[Literal, ...]]:
-        """Often without repeats, since a long body with them seldom fires."""
-        signs = [False, True][: 1 + family.negation]
-        options = [Literal(negated, atom) for negated in signs for atom in atoms]
-        if not options:
-            return st.just(())
-        lists = partial(st.lists, st.sampled_from(options), min_size=least, max_size=limits.max_literals)
-        return st.one_of(lists(unique_by=lambda literal: literal.atom), lists()).map(tuple)
+    """A sentence is one draw of bytes, as a draw for each literal takes longer than the proof."""
+    is_program = family.logic == "program"
+    sentence = st.binary(min_size=2 if is_program else 3, max_size=2 + limits.max_literals)
 
     @st.composite
     def sketch(draw: st.DrawFn) -> Sketch:
-        atoms = tuple(range(draw(st.sampled_from(range(1, limits.max_atoms + 1)))))
+        atoms = list(range(draw(st.sampled_from(range(1, limits.max_atoms + 1)))))
         if family.acyclic:
-            atoms = tuple(draw(st.permutations(atoms)))
-        sentences = []
-        for _ in range(draw(st.sampled_from(range(1, limits.max_sentences + 1)))):
-            if family.logic == "program":
-                rank = draw(st.sampled_from(range(len(atoms))))
-                body = literals(tuple(sorted(atoms[:rank])) if family.acyclic else atoms, 0)
-                sentences.append(Sentence(atoms[rank], draw(body)))
-            elif family.logic == "penalty":
-                weight, connective = draw(st.sampled_from(_WEIGHTS)), draw(st.sampled_from("|&"))
-                sentences.append(Sentence(None, draw(literals(atoms, 1)), weight, connective))
-            else:
-                sentences.append(Sentence(None, draw(literals(atoms, 1))))
-        return tuple(sentences)
+            atoms = draw(st.permutations(atoms))
+        codes = draw(st.lists(sentence, min_size=1, max_size=limits.max_sentences))
+        return tuple(_decoded(code, family, atoms) for code in codes)
 
     return sketch()
+
+
+def _decoded(code: bytes, family: Family, atoms: list[int]) -> Sentence:
+    """The head or weight, some flags, then the literals. Lower bytes are simpler, so that shrinking works."""
+    first, flags, *rest = code
+    rank = first % len(atoms)
+    readable = atoms[:rank] if family.acyclic else atoms
+    literals = [
+        Literal(family.negation and byte >= 128, readable[byte % len(readable)]) for byte in rest if readable
+    ]
+    if flags & 1:  # a long body with repeats seldom fires
+        literals = list({literal.atom: literal for literal in literals}.values())
+    if family.logic == "penalty":
+        return Sentence(None, tuple(literals), _WEIGHTS[first % len(_WEIGHTS)], "&" if flags & 2 else "|")
+    return Sentence(atoms[rank] if family.logic == "program" else None, tuple(literals))
 
 
 def _knowledge_bases(name: str, limits: dict[str, int]) -> st.SearchStrategy[Any]:

@@ -15,7 +15,6 @@ BLINKER = "[network.neurons]\nlamp = { weights = { lamp = -1 } }\n"
 CLAIMS = '[[claims]]\nkind = "converges"\n[[claims]]\nkind = "converges"\nexpect = "refuted"\n'
 UNRELATED = [
     '[network]\nhost = "localhost"\nkind = "bridge"\n',
-    '[[claims]]\nkind = "sub"\n',
     '[network]\nport = 1\n[[claims]]\nissuer = "us"\n',
     "[network.neurons]\ncount = 100\n",
     "not toml at all \udcff",
@@ -53,6 +52,7 @@ def test_every_shipped_theory_and_its_variants_are_recognised():
         path.read_bytes() for path in (Path(__file__).resolve().parents[2] / "theories").rglob("*.toml")
     ]
     inline = b'claims = [{ kind = "converges" }]\nnetwork.file = "n.bnet"\n'
+    assert not looks_like_a_theory(b'[[claims]]\nkind = "subject"\n')
     for content in [*shipped, inline, BLINKER.encode()]:
         assert looks_like_a_theory(content)
         assert looks_like_a_theory(b"\xef\xbb\xbf" + content.replace(b"\n", b"\r\n"))
