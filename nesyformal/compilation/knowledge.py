@@ -1,5 +1,7 @@
 """Compiled knowledge bases, in the user's names."""
 
+import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +19,8 @@ from nesyformal.formats.files import FilePath, read_source
 from nesyformal.logic.formula import Formula
 from nesyformal.logic.knowledge import BooleanKnowledge
 from nesyformal.logic.propositional import Propositional
+
+_FILE = re.compile(r"\S+\.(cnf|dimacs|sdd|txt|lp)")
 
 Weights = Mapping[str, exact.Weight] | Sequence[exact.Weight]
 
@@ -59,13 +63,17 @@ class Compiled:
 
 
 def compile_knowledge(
-    knowledge: BooleanKnowledge | Formula | str,
+    knowledge: BooleanKnowledge | Formula | str | Sequence[str],
     atoms: Sequence[str] | None = None,
     *,
     cardinalities: Iterable[Cardinality] = (),
     **options: Any,
 ) -> Compiled:
     """Text is read as propositional formulas. `options` are those of `Options`."""
+    if isinstance(knowledge, os.PathLike) or (isinstance(knowledge, str) and _FILE.fullmatch(knowledge)):
+        raise InputError(f"{knowledge} is a path, not a formula", "use `from_dimacs` or `compile_dimacs`")
+    if isinstance(knowledge, list | tuple):
+        knowledge = "\n".join(map(str, knowledge))
     if isinstance(knowledge, str | Formula):
         knowledge = Propositional(knowledge if isinstance(knowledge, str) else [knowledge])
     if not isinstance(knowledge, BooleanKnowledge):

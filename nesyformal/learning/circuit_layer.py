@@ -17,6 +17,9 @@ from nesyformal.learning.layered import LayeredCircuit
 
 # Examples times edges: with less than this for each thread, waking it costs more than it saves.
 _WORK_PER_THREAD = 1 << 20
+# Beside a log probability this vast, ordinary logits are lost to rounding. The gradient is then taken with the
+# large logits scaled down together, which leaves the same models dominant.
+_VAST, _LARGE = 2.0**36, 2.0**14
 
 
 class CircuitLayer(torch.nn.Module):
@@ -42,13 +45,11 @@ class CircuitLayer(torch.nn.Module):
         return repr(self.circuit)
 
     def forward(self, inputs: Tensor, logits: bool = True) -> Tensor:
-        results: Tensor = _Evaluation.apply(self, inputs, logits, False, torch.is_grad_enabled())  # type: ignore[no-untyped-call]
-        return results
+        return _apply(self, inputs, logits, False)
 
     def loss(self, inputs: Tensor, logits: bool = True) -> Tensor:
         """`-self(inputs)[..., 0]` for a circuit with one root, as a single step of autograd."""
-        losses: Tensor = _Evaluation.apply(self, inputs, logits, True, torch.is_grad_enabled())  # type: ignore[no-untyped-call]
-        return losses
+        return _apply(self, inputs, logits, True)
 
     def log_weighted_counts(self, log_true: Tensor, log_false: Tensor) -> Tensor:
         """The roots' log weighted counts, from any log weights (-inf included) of the two literals."""
@@ -68,8 +69,9 @@ class CircuitLayer(torch.nn.Module):
         return torch.from_numpy(models).to(logits).reshape(logits.shape)
 
     def check(self, inputs: Tensor) -> None:
-        if not inputs.is_floating_point():
-            raise InputError(f"the input has type {inputs.dtype}", "give a floating-point tensor")
+        if not isinstance(inputs, Tensor) or not inputs.is_floating_point():
+            kind = inputs.dtype if isinstance(inputs, Tensor) else type(inputs).__name__
+            raise InputError(f"the input has type {kind}", "give a floating-point tensor")
         if inputs.shape[-1:] != (self.circuit.variables,):
             raise InputError(
                 f"the input has shape {tuple(inputs.shape)}",
@@ -83,11 +85,17 @@ class CircuitLayer(torch.nn.Module):
     def _evaluate(self, rows: Tensor, logits: bool, seeds: Tensor | None) -> tuple[Tensor, Tensor | None]:
         """The results and, given seeds, the gradient of sum(seeds * results), both of the type of `rows`."""
         if rows.is_cpu and not self.layered:
-            results, gradients = self._run_kernels(rows, logits, seeds)
+            evaluate = self._run_kernels
         else:
             if rows.device not in self._layers:
                 self._layers[rows.device] = LayeredCircuit(self.circuit, rows.device)
-            results, gradients = self._layers[rows.device].evaluate(rows, logits, seeds)
+            evaluate = self._layers[rows.device].evaluate
+        results, gradients = evaluate(rows, logits, seeds)
+        if gradients is not None and logits and (results < -_VAST).any():
+            worst = -results.nan_to_num(neginf=0).amin(1)
+            if (vast := worst > _VAST).any():
+                assert seeds is not None
+                gradients[vast] = evaluate(_tempered(rows[vast], worst[vast]), logits, seeds[vast])[1]  # type: ignore[assignment]
         if gradients is not None and not logits:
             # The slope at a probability next to 0 can exceed the type's range.
             gradients = gradients.clamp_(torch.finfo(rows.dtype).min, torch.finfo(rows.dtype).max)
@@ -150,6 +158,20 @@ class _Evaluation(torch.autograd.Function):
         rows = layer._rows(saved)
         _, gradients = layer._evaluate(rows, logits, seeds.reshape(len(rows), seeds.shape[-1]))
         return None, gradients.view(saved.shape), None, None, None
+
+
+def _apply(layer: CircuitLayer, inputs: Tensor, logits: bool, as_loss: bool) -> Tensor:
+    step: Any = _Evaluation.apply
+    if torch.compiler.is_compiling():  # which must not trace into numba
+        step = torch.compiler.disable(step)  # type: ignore[no-untyped-call]
+    return step(layer, inputs, logits, as_loss, torch.is_grad_enabled())  # type: ignore[no-any-return]
+
+
+def _tempered(logits: Tensor, losses: Tensor) -> Tensor:
+    # A logit beyond the loss itself only rules its literal out, so its size is of no account.
+    shares = (logits.abs() / losses[:, None]).clamp(max=2)
+    scaled = logits.sign() * (_LARGE + shares * (_VAST / logits.shape[1]))
+    return torch.where((logits.abs() > _LARGE) & logits.isfinite(), scaled, logits)
 
 
 def _as_array(tensor: Tensor) -> kernels.Floats:

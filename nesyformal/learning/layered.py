@@ -54,20 +54,20 @@ class LayeredCircuit:
         self._chunk = max(1, _CHUNK_VALUES // (circuit.nodes + circuit.edges))
         self._dtype = torch.float32 if device.type == "mps" else torch.float64
 
-    def evaluate(self, inputs: Tensor, logits: bool, seeds: Tensor | None) -> tuple[Tensor, Tensor | None]:
+    def evaluate(self, rows: Tensor, logits: bool, seeds: Tensor | None) -> tuple[Tensor, Tensor | None]:
         """The roots' log probabilities and, given seeds, the gradient of sum(seeds * those)."""
-        results = inputs.new_empty((len(inputs), len(self._roots)))
-        gradients = None if seeds is None else torch.zeros_like(inputs, dtype=self._dtype)
-        for start in range(0, len(inputs), self._chunk):
-            rows = slice(start, start + self._chunk)
-            values = self._values(inputs[rows].T.to(self._dtype), logits)
-            results[rows] = values[self._roots].T.clamp(max=0)
+        results = rows.new_empty((len(rows), len(self._roots)))
+        gradients = None if seeds is None else torch.zeros_like(rows, dtype=self._dtype)
+        for start in range(0, len(rows), self._chunk):
+            part = slice(start, start + self._chunk)
+            values = self._values(rows[part].T.to(self._dtype), logits)
+            results[part] = values[self._roots].T.clamp(max=0)
             if seeds is not None and gradients is not None:
-                weights = seeds[rows].T.to(self._dtype)
-                gradients[rows] = self._gradient(values, weights.clamp(min=0), logits).T
+                weights = seeds[part].T.to(self._dtype)
+                gradients[part] = self._gradient(values, weights.clamp(min=0), logits).T
                 # Logarithms carry no sign. A single root is always seeded with 1.
                 if len(self._roots) > 1:
-                    gradients[rows] -= self._gradient(values, (-weights).clamp(min=0), logits).T
+                    gradients[part] -= self._gradient(values, (-weights).clamp(min=0), logits).T
         return results, gradients
 
     def _values(self, inputs: Tensor, logits: bool) -> Tensor:

@@ -38,7 +38,7 @@ class SemanticLoss(torch.nn.Module):
 
     def __init__(
         self,
-        knowledge: BooleanKnowledge | Formula | str | Callable[..., Compiled],
+        knowledge: BooleanKnowledge | Formula | str | Sequence[str] | Callable[..., Compiled],
         atoms: Sequence[str] | None = None,
         *,
         logits: bool = True,

@@ -124,6 +124,17 @@ def test_far_below_the_smallest_float(logit, dtype, layered):
     torch.testing.assert_close(logits.grad, logits.detach().sigmoid() - 0.01)
 
 
+@both_evaluators
+@pytest.mark.parametrize("vast", [1e12, 1e17, 1e30, 1e38])
+def test_vast_logits_leave_the_other_gradients_right(vast, layered):
+    logits = torch.tensor([-vast, -vast, -vast / 3, 0.3, 0.3, -3e38, 1], requires_grad=True)
+    loss = make("a | b | f\nc\nd ^ e", layered)(logits)
+    loss.backward()
+    assert loss.item() == pytest.approx(4 * vast / 3)
+    rest = logits[3].sigmoid().item() - 0.5
+    torch.testing.assert_close(logits.grad, torch.tensor([-0.5, -0.5, -1, rest, rest, 0, 0]))
+
+
 @pytest.mark.parametrize("logits", [True, False])
 @pytest.mark.parametrize("groups", [(), GROUPS])
 def test_evidence_conditions_each_example(groups, logits):
@@ -213,6 +224,7 @@ def test_a_prediction_is_valid_even_when_every_model_has_probability_zero():
     ("call", "message"),
     [
         (lambda: SemanticLoss("a & ~a"), "no model"),
+        (lambda: SemanticLoss("rules.cnf"), "from_dimacs"),
         (lambda: SemanticLoss("a | b")(torch.zeros(2, 3)), "last dimension of 2"),
         (lambda: SemanticLoss("a | b")(torch.zeros(2, dtype=torch.long)), "floating-point"),
         (lambda: SemanticLoss("a | b", logits=False)(torch.tensor([2.0, 0.0])), "logits=True"),

@@ -36,16 +36,11 @@ class Space:
         self.groups = [np.array(group) for group in domain.one_hot]
         self.two_valued = layout.two_valued
         self.grouped = np.isin(np.arange(layout.inputs), [k for group in domain.one_hot for k in group])
-        self._varies = np.array([[low < high for low, high in zip(*ends)] for ends in self._ends()])
+        ends = np.array([(box.lower, box.upper) for box in domain.boxes], dtype=object).swapaxes(0, 1)
+        self._varies = np.asarray(ends[0] < ends[1], dtype=bool)
         self.finite = not (self._varies & ~self.two_valued).any()
         if not self.finite:
-            self._inner_lower = np.array([[round_up(x) for x in lower] for lower, _ in self._ends()])
-            self._inner_upper = np.array([[round_down(x) for x in upper] for _, upper in self._ends()])
-            self._outer_lower = np.array([[round_down(x) for x in lower] for lower, _ in self._ends()])
-            self._outer_upper = np.array([[round_up(x) for x in upper] for _, upper in self._ends()])
-
-    def _ends(self) -> Iterator[tuple[tuple[object, ...], ...]]:
-        return ((box.lower, box.upper) for box in self._layout.problem.domain.boxes)
+            self._ends_down, self._ends_up = np.vectorize(round_down)(ends), np.vectorize(round_up)(ends)
 
     def whole(self) -> Cells:
         count = len(self._varies)
@@ -70,7 +65,7 @@ class Space:
             cells = pending.pop()
             free = cells.start < cells.stop
             confirm(not (free & ~self.two_valued).any(), "the points of a real range cannot be listed")
-            larger = free.any(axis=1)
+            larger = np.asarray(free.any(axis=1))
             if not larger.all():
                 yield cells.take(~larger)
             if larger.any():
@@ -85,8 +80,8 @@ class Space:
             return lower, upper
         start, stop, box = cells.start.astype(np.float64), cells.stop.astype(np.float64), cells.box
         margin = 2.0**-50 * np.maximum(-least, most) + 1e-300
-        low = self._outer_lower[box] * (1 - start) + self._inner_upper[box] * start - margin
-        high = self._inner_lower[box] * (1 - stop) + self._outer_upper[box] * stop + margin
+        low = self._ends_down[0, box] * (1 - start) + self._ends_down[1, box] * start - margin
+        high = self._ends_up[0, box] * (1 - stop) + self._ends_up[1, box] * stop + margin
         if self._layout.problem.float32:
             low, high = float32_below(low), -float32_below(-high)
         real = ~self.two_valued & self._varies[box]

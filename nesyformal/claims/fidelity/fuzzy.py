@@ -99,10 +99,10 @@ class Truths:
         return np.array(rows)[:, : self.graph.output_size]
 
     def atoms_at(self, point: Point, outputs: Sequence[Fraction]) -> dict[str, Fraction]:
-        values = {atom: point[k] for atom, k in self._inputs.items()}
+        values: dict[str, Any] = {atom: point[k] for atom, k in self._inputs.items()}
         for atom, k in self._outputs.items():
             values[atom] = np.exp(-np.logaddexp(0, -float(outputs[k]))) if self._logits else outputs[k]
-        return {atom: Fraction(min(max(value, 0), 1)) for atom, value in values.items()}
+        return {atom: Fraction(min(max(value, 0.0), 1.0)) for atom, value in values.items()}
 
     def ceiling(self, box: int, spelled: Sequence[str]) -> Fraction:
         """SatAgg at an input: exactly where plain evaluation gives it, and otherwise a little more."""
@@ -159,7 +159,7 @@ def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result
         finding = judge_problem(context.require, truths.below(lower), argument["proof"])
         confirm(finding.complete, "the lower bound is not proved")
     target = unit_option(claim, "at_least")
-    result = fidelity_result(target, lower, upper, subject.scope(), str(argument["open"] or ROUNDING))
+    result = fidelity_result(target, lower, upper, str(argument["open"] or ROUNDING))
     if result.verdict == "refuted":
         atoms = truths.atoms_at(point, subject.outputs(subject.problem(TRUE), point))
         found.interpretation = {atom: float(degree) for atom, degree in atoms.items()}

@@ -29,12 +29,12 @@ class Measured(Result):
         return super().to_json() | {"lower": str(self.lower), "upper": str(self.upper)}
 
 
-def fidelity_result(target: Fraction, lower: Fraction, upper: Fraction, scope: str, doubt: str) -> Measured:
+def fidelity_result(target: Fraction, lower: Fraction, upper: Fraction, doubt: str) -> Measured:
     if lower == upper:
-        amount = f"{lower} ({float(lower):.6g})" if 1 < lower.denominator < 10**9 else f"{float(lower):.9g}"
+        amount = str(lower) if lower.denominator < 10**6 else f"about {float(lower):.7g}"
     else:
         amount = f"between {floor(lower * 10**7) / 10**7:.7g} and {ceil(upper * 10**7) / 10**7:.7g}"
-    reason, exactly = f"the fidelity {scope} is {amount}", lower if lower == upper else None
+    reason, exactly = f"the fidelity is {amount}", lower if lower == upper else None
     if lower >= target:
         return Measured("proved", reason, value=exactly, lower=lower, upper=upper)
     if upper < target:
@@ -85,9 +85,9 @@ def output_groups(network: FeedForward, claim: Claim) -> list[list[int]]:
     )
     values = evaluate(network.graph, trials) if groups else trials
     for group in groups:
-        softmax = all(final_op(network, k) == "Softmax" for k in group)
+        of_softmax = all(final_op(network, k) == "Softmax" for k in group)
         if (
-            not softmax
+            not of_softmax
             or claim.options.get("outputs") == "logits"
             or (abs(values[:, group].sum(1) - 1) > 1e-9).any()
         ):

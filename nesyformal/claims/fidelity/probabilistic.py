@@ -46,7 +46,7 @@ def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result
     lower, upper = found.good / found.admitted, 1 - found.bad / found.admitted
     subject.example(argument)
     doubt = ROUNDING if found.listed else "try a larger --timeout"
-    result = fidelity_result(unit_option(claim, "at_least"), lower, upper, subject.scope(), doubt)
+    result = fidelity_result(unit_option(claim, "at_least"), lower, upper, doubt)
     if result.value is None and found.plain and found.plain[2]:
         result.value = Fraction(found.plain[0], found.plain[2])
         result.notes = [ONE_RUN]

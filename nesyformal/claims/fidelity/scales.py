@@ -22,6 +22,7 @@ from nesyformal.errors import InputError
 from nesyformal.logic.knowledge import BooleanKnowledge
 from nesyformal.tensor.builder import Builder
 from nesyformal.tensor.conditions import All, Condition, Not, all_of, bottom_up, holds
+from nesyformal.tensor.corners import Corners
 from nesyformal.tensor.enclosure import Enclosure
 from nesyformal.tensor.evaluate import select_outputs
 from nesyformal.tensor.graph import Array, Graph
@@ -119,7 +120,8 @@ class Scales:
         lower, upper = self.space.bounds(cells)
         enclosures: list[Enclosure] = []
         # For each atom, the least and the greatest weights of its true and false literals.
-        least, most = {}, {}
+        least: dict[str, tuple[Any, Any]] = {}
+        most: dict[str, tuple[Any, Any]] = {}
         for atom in self.input_of.keys() & self.atoms:
             true, false = upper[:, self.input_of[atom]] > 0.5, lower[:, self.input_of[atom]] < 0.5
             share = 1.0 if atom in self._member_weight else np.where(true & false, 0.5, 1.0)
@@ -167,7 +169,8 @@ class Scales:
         def wanted(index: int, bounds: tuple[Array, Array]) -> Array | None:
             return bounds[0] < bounds[1] if index in finals else None
 
-        enclosure = Enclosure(rounding, {0: (lower, upper)}, None if points else wanted, self.layout.groups)
+        corners = Corners(self.layout.groups) if self.layout.groups else None
+        enclosure = Enclosure(rounding, {0: (lower, upper)}, None if points else wanted, corners)
         enclosures.append(enclosure)
         if not rounding.graph.outputs:
             return [np.zeros((len(lower), 0))] * 2

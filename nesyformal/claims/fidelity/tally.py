@@ -30,7 +30,7 @@ from nesyformal.tensor.problem import Point
 BOUND, LIST = -1, -2
 MAX_CELLS = 2**26
 # Points that bounds leave open are evaluated in fractions, if there are few enough of them.
-_MOST_POINTS, _MOST_EDGES, _MOST_WEIGHTS = 4096, 500_000, 2_000_000
+_MOST_POINTS, _MOST_EDGES, _MOST_WEIGHTS, _MOST_BITS = 4096, 500_000, 2_000_000, 4000
 
 
 @dataclass
@@ -122,6 +122,8 @@ def _plain(
                 return None
             values = flat.evaluate([weight for pair in scales.weights_at(point, outputs) for weight in pair])
             totals = [total + Fraction(values[root], 2**halvings) for total, root in zip(totals, flat.roots)]
+            if totals[0].denominator.bit_length() > _MOST_BITS:
+                return None
     return tuple(totals)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -45,13 +46,12 @@ def truth_theory(
     formula = parse_first_order(text)
     if any(isinstance(part, Quantifier) for part in subformulas(formula)):
         raise InputError("the formula has a quantifier", "leave its variables free; each ranges over its box")
-    shapes, bounds = {}, {}
+    shapes: dict[str, list[int]] = {}
+    bounds: dict[str, tuple[float, float]] = {}
     for name, box in boxes.items():
         try:
-            lower, upper = torch.broadcast_tensors(
-                *(torch.as_tensor(end, dtype=torch.float64) for end in box)
-            )
-        except (TypeError, ValueError, RuntimeError):
+            lower, upper = np.broadcast_arrays(*(np.asarray(end, dtype=float) for end in box))
+        except (TypeError, ValueError):
             raise InputError(
                 f"the box of {name!r} is not a pair", "give (lower, upper), each like one row"
             ) from None

@@ -65,7 +65,7 @@ class LogicTensorNetwork(torch.nn.Module):
             mixes_rows = any(isinstance(part, _BatchNorm) for part in parts)
             self._slots |= {name: Symbol(slot, k, len(names), mixes_rows) for k, name in enumerate(names)}
         text = axioms if isinstance(axioms, str) else "\n".join(line.replace("\n", " ") for line in axioms)
-        self.axioms: list[Axiom] = parse_lines(text, self._axiom)  # type: ignore[type-var, assignment]
+        self.axioms: list[Axiom] = parse_lines(text, self._axiom)
         self._plans: dict[object, Plan] = {}
 
     def forward(self, /, **data: Any) -> Tensor:
@@ -99,7 +99,7 @@ class LogicTensorNetwork(torch.nn.Module):
         return truth_theory(self, formula, boxes, at_least=at_least, tolerance=tolerance)
 
     def symbols(self) -> dict[str, Symbol]:
-        return {name: Symbol(getattr(self, slot), *rest) for name, (slot, *rest) in self._slots.items()}
+        return {name: Symbol(getattr(self, slot[0]), *slot[1:]) for name, slot in self._slots.items()}
 
     def parse(self, text: str, free: Iterable[str] = ()) -> FirstOrderFormula:
         formula = parse_first_order(text, free)

@@ -113,7 +113,7 @@ class Operators:
     def _terms(self, role: str, degree: Degree) -> tuple[float, Degree]:
         setting, extreme = getattr(self, role), "max" if role == "exists" else "min"
         exponent = 1 if setting == "mean" else math.inf if setting == extreme else setting
-        if not isinstance(exponent, Real) or not exponent >= 1:
+        if not isinstance(exponent, Real) or not float(exponent) >= 1:
             remedy = f'give an exponent of 1 or more, "mean" or "{extreme}"'
             raise InputError(f"{role} is {setting!r}", remedy)
         terms = degree if role == "exists" else degree.negated()

@@ -118,14 +118,15 @@ class Partition:
         self._work += len(cells.box) * self._neurons
         shares = _bad_shares(masses)
         if shares.max() > self._worst[0]:
-            self._worst = shares.max(), cells.take(shares.argmax(keepdims=True))
+            self._worst = shares.max(), cells.take(np.array([shares.argmax()]))
         return masses, enclosures
 
     def _levels(self, roots: int) -> list[Array]:
         codes, first = np.full(self._nodes, BOUND), np.zeros(self._nodes, np.int64)
-        for nodes, chosen, children in self._changes:
-            codes[nodes], first[nodes] = chosen, children
-        levels, nodes = [], np.arange(roots)
+        for changed, chosen, children in self._changes:
+            codes[changed], first[changed] = chosen, children
+        levels = []
+        nodes: Array = np.arange(roots)
         while len(nodes):
             levels.append(codes[nodes])
             nodes = (first[nodes[codes[nodes] >= 0], None] + [0, 1]).ravel()
@@ -138,7 +139,7 @@ class Partition:
             return None
         while (free := (cell.start < cell.stop) & space.two_valued).any():
             halves = space.split(cell, free.argmax(axis=1))
-            cell = halves.take(_bad_shares(self._scales.weigh(self._flat, halves)[0]).argmax(keepdims=True))
+            cell = halves.take(np.array([_bad_shares(self._scales.weigh(self._flat, halves)[0]).argmax()]))
         box = self._scales.problem.domain.boxes[cell.box[0]]
         point = []
         for low, high, start, stop in zip(
