@@ -36,6 +36,7 @@ def state_diagram(theory: Theory, counterexample: Counterexample | None) -> Diag
     sides = list(filter(None, sides))
     joint = " " * any(len(str(state[name])) > 1 for state in named for name in chain(*sides))
 
+    finite = theory if isinstance(network, FiniteDynamics) else _with_the_same_states(theory)
     diagram = Diagram("States", [])
     for state, values in zip(graph.states, named):
         label = " | ".join(joint.join(shown(values[name]) for name in side) for side in sides)
@@ -48,7 +49,7 @@ def state_diagram(theory: Theory, counterexample: Counterexample | None) -> Diag
             tooltip=assignment(values),
         )
         if node.double or node.marked:
-            _interpret(theory, values, node)
+            _interpret(finite, values, node)
         diagram.nodes.append(node)
     number = {state: position for position, state in enumerate(graph.states)}
     for state, target, updates in graph.moves:
@@ -76,6 +77,12 @@ def state_diagram(theory: Theory, counterexample: Counterexample | None) -> Diag
     )
     diagram.caption.append(" ".join(key for key, used in keys.items() if used))
     return diagram
+
+
+def _with_the_same_states(stochastic: Theory) -> Theory:
+    from nesyformal.claims.stochastic.measurement import as_finite
+
+    return as_finite(stochastic)
 
 
 def _interpret(theory: Theory, state: dict[str, Value], node: Node) -> None:

@@ -64,11 +64,12 @@ def listed(items: Iterable[str], total: int) -> str:
 
 
 def assignment(values: Mapping[str, Any]) -> str:
-    """Values by name, grouped when there are few distinct ones, and the rarest first."""
+    """Values by name. Truth values are grouped, and so are many neurons with few values, the rare ones first."""
+    grouping = len(values) > _MAX_LISTED or all(isinstance(value, bool) for value in values.values())
     groups: dict[str, list[str]] = {}
     for name, value in values.items():
         groups.setdefault(shown(value), []).append(name)
-        if len(groups) > 3:
+        if len(groups) > 3 or not grouping:
             return listed((f"{name} = {shown(value)}" for name, value in values.items()), len(values))
     ordered = sorted(
         groups.items(), key=lambda group: (len(group[1]) > _MAX_LISTED, group[0] in ("false", "0"))

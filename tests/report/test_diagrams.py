@@ -4,8 +4,10 @@ import random
 import re
 import shutil
 import subprocess
+from html import unescape
 from itertools import combinations
 from pathlib import Path
+from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import pytest
@@ -128,10 +130,11 @@ def test_the_draw_command(tmp_path, capsys):
 
 @pytest.mark.parametrize("path", sorted(THEORIES.rglob("*.toml")), ids=lambda path: path.stem)
 def test_every_kind_of_theory_gets_a_page(path):
-    theory = nesyformal.load_theory(path)
-    page = html.render([nesyformal.Result("unknown", "not checked", claim="claim", subject=theory)])
+    results = nesyformal.check(path)
+    page, theory = html.render(results), results[0].subject
+    assert all(result.reason in unescape(page) and result.reason in str(result) for result in results)
     pictures = list(map(ElementTree.fromstring, re.findall(r"<svg.*?</svg>", page, re.DOTALL)))
-    assert "not checked" in page and (pictures or not hasattr(theory.network, "neurons"))
+    assert pictures or not hasattr(theory.network, "neurons")
 
 
 PROBE = """<script>
@@ -151,8 +154,6 @@ document.title = JSON.stringify({
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_the_page_in_chromium(tmp_path):
-    from urllib.parse import unquote
-
     results = [odd_result(), *nesyformal.check(THEORIES / "bugs" / "reachability.toml")]
     page = html.render(results, [InputError(ODD[0])])
     assert "<script" not in page
