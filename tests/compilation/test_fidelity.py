@@ -208,7 +208,7 @@ def test_the_judge_refuses_a_bad_argument(tamper):
             {},
             Propositional("p"),
             Claim("fidelity", at_least=1, outputs="values", groups=[["p", "q"]]),
-            "one softmax",
+            "do not sum to 1",
         ),
         ({}, Fuzzy("p"), Claim("fidelity", at_least=1), "no degree of truth"),
         ({"bounds": {"a": (0, 1)}}, Propositional("p"), Claim("violations"), "cannot be counted"),
@@ -220,3 +220,20 @@ def test_mistakes_are_named(settings, knowledge, claim, message):
         nesyformal.check(
             Theory(FeedForward(random_graph(0, 2), ["a", "b"], OUTPUTS, **settings), knowledge, [claim])
         )
+
+
+def test_several_softmaxes_on_a_data_set_agree_with_the_semantic_loss():
+    torch = pytest.importorskip("torch")
+    from nesyformal.learning import SemanticLoss
+
+    torch.manual_seed(0)
+    layers = torch.nn.Linear(2, 4), torch.nn.Unflatten(1, (2, 2)), torch.nn.Softmax(2), torch.nn.Flatten()
+    model, rows, outputs = torch.nn.Sequential(*layers), torch.randn(20, 2), list("pqrs")
+    knowledge, groups = Propositional("p & big -> r"), [["p", "q"], ["r", "s"]]
+    network = FeedForward(model, ["a", "b"], outputs, data=rows.numpy(), epsilon=0, atoms={"big": "a > b"})
+    loss = SemanticLoss(knowledge, [*outputs, "big"], logits=False, groups=groups)
+    expected = (-loss(torch.cat([model(rows), rows[:, :1] > rows[:, 1:]], 1))).exp().mean().item()
+    result = result_of(network, knowledge, "fidelity", at_least=0.5, groups=groups)
+    assert result.lower < expected < result.upper and float(result.value) == pytest.approx(expected)
+    with pytest.raises(InputError, match="list the outputs of each"):
+        result_of(network, knowledge, "fidelity", at_least=0.5)

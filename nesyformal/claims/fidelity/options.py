@@ -78,20 +78,16 @@ def output_groups(network: FeedForward, claim: Claim) -> list[list[int]]:
         raise InputError("groups is not a list of lists of outputs", 'write groups = [["cat", "dog"]]')
     members = [k for group in groups for k in group]
     if len(set(members)) < len(members) or not set(members) <= set(graded):
-        raise InputError("the groups overlap, or hold a thresholded output", "list each probability once")
+        raise InputError(
+            "the groups overlap, or hold a thresholded output", 'list each once, and set outputs = "values"'
+        )
     # Inputs of many sizes, since at one where a softmax saturates a part of it sums to 1 too.
     trials = (
         np.sin(np.arange(16 * network.graph.input_size)).reshape(16, -1) * np.logspace(-4, 1, 16)[:, None]
     )
     values = evaluate(network.graph, trials) if groups else trials
     for group in groups:
-        of_softmax = all(final_op(network, k) == "Softmax" for k in group)
-        if (
-            not of_softmax
-            or claim.options.get("outputs") == "logits"
-            or (abs(values[:, group].sum(1) - 1) > 1e-9).any()
-        ):
-            raise InputError(
-                "a group is not the outputs of one softmax", "list each softmax's outputs in `groups`"
-            )
+        if claim.options.get("outputs") == "logits" or (abs(values[:, group].sum(1) - 1) > 1e-9).any():
+            cause = "the outputs of a group do not sum to 1"
+            raise InputError(cause, "end the model with a softmax, and list the outputs of each in `groups`")
     return groups

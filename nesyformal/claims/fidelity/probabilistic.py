@@ -58,6 +58,6 @@ def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result
         if scales.output_of
         else "outputs are thresholded"
     )
-    reading += ", and a softmax draws one" * bool(scales.output_groups)
+    reading += "; those of a group sum to 1, and one is drawn" * bool(scales.output_groups)
     result.assumptions = [*result.assumptions, "inputs are drawn uniformly", reading]
     return result
