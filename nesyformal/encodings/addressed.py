@@ -82,3 +82,7 @@ class PatternReading(ConditionalReading):
     def cues(self) -> Iterable[Pattern]:
         """Patterns that between them speak of every atom: where a search for limit states should start."""
         return ()
+
+    def fixes_more(self, circuit: Circuit, state: StateBits, fixed: Mapping[str, bool]) -> int | None:
+        """True when the state fixes what `fixed` does not, if that takes fewer gates than `fixing`."""
+        return None

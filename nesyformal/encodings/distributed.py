@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import cycle, product
 from math import prod
 from typing import Any, NamedTuple
 
 from nesyformal.circuit import FALSE, TRUE, Circuit
 from nesyformal.encodings.addressed import Fault, Pattern, PatternReading
 from nesyformal.encodings.base import BaseEncoding, Reading, StateBits
+from nesyformal.encodings.real_points import RealReading
 from nesyformal.errors import InputError, suggest
 from nesyformal.exact import spelled
 from nesyformal.logic.first_order import FirstOrder
 from nesyformal.logic.first_order_gates import MAX_INSTANCES
+from nesyformal.logic.first_order_reals import RealFirstOrder
 from nesyformal.logic.first_order_structure import NUMERAL, Element, element, elements
 from nesyformal.logic.first_order_syntax import parse_first_order
 from nesyformal.logic.first_order_tree import Apply, Atom, applied, free_variables
@@ -44,6 +46,8 @@ class DistributedEncoding(BaseEncoding):
     codes: Codes = "binary"
 
     def bind(self, network: BaseNetwork, knowledge: Knowledge | None) -> Reading:
+        if isinstance(knowledge, RealFirstOrder):
+            return RealReading(self, network, knowledge)
         return DistributedReading(self, network, knowledge)
 
     def to_table(self) -> dict[str, Any]:
@@ -154,6 +158,8 @@ class DistributedReading(PatternReading):
             rows = {element(each): code for each, code in codes.items()}
             if address.over is not None:
                 rows = {each: rows.get(each, ()) for each in named}
+        if not rows:
+            raise InputError(f"the address {name} has no codes", "give each element a code")
         patterns: dict[Element, Pattern] = {}
         for each, code in rows.items():
             if isinstance(code, str) or not hasattr(code, "__len__") or len(code) != len(neurons):
@@ -254,12 +260,33 @@ class DistributedReading(PatternReading):
                 truths.append((atoms[row], state[neuron] == self.values[neuron][1]))
         return truths + self._false
 
-    def fixing(self, circuit: Circuit, state: StateBits) -> dict[str, tuple[int, int]]:
+    def _selectors(self, circuit: Circuit, state: StateBits) -> dict[str, list[int]]:
+        """For each address, the literal "it spells this element" for each element."""
         self.check_two_valued()
-        spells = {
+        return {
             name: [self.matches(circuit, state, pattern) for pattern in codes.values()]
             for name, codes in self.codes.items()
         }
+
+    def fixes_more(self, circuit: Circuit, state: StateBits, fixed: Mapping[str, bool]) -> int:
+        """A lookup, address by address, of the atom's known value: a gate for each element, not for each atom."""
+        spells = self._selectors(circuit, state)
+        cases = [TRUE for atom, value in self._false if fixed.get(atom) != value]
+        for neuron, addresses, atoms in self.carriers:
+            (bit,) = state[neuron]
+            news = {True: -bit, False: bit, None: TRUE}
+            cells = [news[fixed.get(atom)] for atom in atoms.values()]
+            for selectors in map(spells.__getitem__, reversed(addresses)):
+                terms = [circuit.all_of(pair) for pair in zip(cycle(selectors), cells)]
+                cells = [
+                    circuit.any_of(terms[at : at + len(selectors)])
+                    for at in range(0, len(terms), len(selectors))
+                ]
+            cases += cells
+        return circuit.any_of(cases)
+
+    def fixing(self, circuit: Circuit, state: StateBits) -> dict[str, tuple[int, int]]:
+        spells = self._selectors(circuit, state)
         fixing = {atom: (FALSE, TRUE) for atom, _ in self._false}
         for neuron, addresses, atoms in self.carriers:
             (bit,) = state[neuron]

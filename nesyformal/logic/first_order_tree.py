@@ -100,6 +100,7 @@ class Quantifier:
 
     def __str__(self) -> str:
         count = f"{self.relation}{self.number}" if self.kind == "exists" and self.counts else ""
+        count = "<0" if self.number < 0 else count
         return f"{self.kind}{count} {', '.join(map(str, self.bindings))}: {self.body}"
 
 

@@ -10,6 +10,8 @@ from typing import Any
 from nesyformal.circuit import FALSE, TRUE
 from nesyformal.claims.finite.comparison import Comparison
 from nesyformal.claims.finite.replay import replay
+from nesyformal.clock import check_time
+from nesyformal.encodings.addressed import PatternReading
 from nesyformal.errors import confirm
 from nesyformal.results import Result, refuted
 
@@ -96,15 +98,23 @@ class Survey:
         self._nexts = limits.after(self.bits, 1)
         (self._valid,) = limits.settle([system.valid])
         self.state = limits.settle(system.bits)
-        fixing = comparison.reading.fixing(self.circuit, system.by_neuron(self.state))
-        self._fixing = {
-            (atom, value): pair[not value] for atom, pair in fixing.items() for value in (True, False)
-        }
+        self._comparison = comparison
 
     def fixes_more(self, fixed: Mapping[str, bool]) -> int:
-        """Agrees with the unsettled literal on every limit state, whose upstream has always settled."""
+        """True on the states that fix an atom otherwise than `fixed` does, or one that it lacks."""
+        reading, state = self._comparison.reading, self._comparison.state
+        if isinstance(reading, PatternReading) and (
+            compact := reading.fixes_more(self.circuit, state, fixed)
+        ):
+            return compact
+        pairs = reading.fixing(self.circuit, state).items()
         return self.circuit.any_of(
-            [node for (atom, value), node in self._fixing.items() if fixed.get(atom) != value]
+            [
+                node
+                for atom, pair in pairs
+                for node, value in zip(pair, (True, False))
+                if fixed.get(atom) != value
+            ]
         )
 
     def columns(self, roots: Sequence[int], rows: Sequence[int]) -> list[int]:
@@ -126,14 +136,16 @@ class Survey:
 
     def facts(self, rows: Sequence[int]) -> dict[Fact, int]:
         """Each fact that these states fix, with a row that does."""
-        found = {}
+        system, fixed = self._comparison.system, self._comparison.reading.fixed
+        found: dict[Fact, int] = {}
         for start in range(0, len(rows), BATCH):
-            columns = self.columns(list(self._fixing.values()), rows[start : start + BATCH])
-            found.update(
-                {
-                    fact: rows[start + lanes.bit_length() - 1]
-                    for fact, lanes in zip(self._fixing, columns)
-                    if lanes
-                }
-            )
+            check_time("reading limit states")
+            batch = rows[start : start + BATCH]
+            columns = [format(lanes, f"0{len(batch)}b")[::-1] for lanes in self.columns(self.state, batch)]
+            by_neuron = [
+                [values[bits.count("1")] for bits in zip(*columns[low:high])] or values * len(batch)
+                for values, (low, high) in zip(system.network.values, system.spans)
+            ]
+            for row, state in zip(batch, zip(*by_neuron)):
+                found.update(dict.fromkeys(fixed(system.network.named(state)), row))
         return found

@@ -16,6 +16,10 @@ from nesyformal.theory import Claim
 
 
 def search(context: Context, claim: Claim) -> dict[str, Any]:
+    return {**Hunter.of(context).base, **_argument(context)}
+
+
+def _argument(context: Context) -> dict[str, Any]:
     equal = encodes.search(context, SEMANTIC_ENCODING)
     if "missed" not in equal or not is_definite(context.theory.knowledge):
         return {"equal": equal}

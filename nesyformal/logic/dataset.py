@@ -1,0 +1,112 @@
+"""A labelled data set as a knowledge base (section 3.4): the sentence R_label(c_x) for each example x."""
+
+import csv
+import io
+from collections.abc import Collection, Sequence
+from copy import copy
+from typing import Any, Self
+
+import numpy as np
+
+from nesyformal.errors import InputError, suggest
+from nesyformal.logic.knowledge import Knowledge, Source, cite
+
+
+class Dataset(Knowledge):
+    """`examples` has a row of numbers for each label. Without `columns`, they are the network's inputs in order."""
+
+    logic = "dataset"
+    two_valued = False  # its atoms are about examples, and have no neurons of their own
+    atoms: Sequence[str] = ()
+
+    def __init__(self, examples: Any, labels: Any, columns: Sequence[str] | None = None):
+        self.labels = [str(label).strip() for label in np.asarray(labels).ravel().tolist()]
+        try:
+            table = np.asarray(examples, dtype=np.float64)
+        except (TypeError, ValueError):
+            table = np.zeros(0)
+        if (
+            not self.labels
+            or table.ndim < 2
+            or len(table) != len(self.labels)
+            or not np.isfinite(table).all()
+        ):
+            raise InputError(
+                "the data set is not a row of finite numbers for each label", "give at least one example"
+            )
+        self.examples = table.reshape(len(table), -1)
+        self.columns = None if columns is None else list(columns)
+        if (
+            self.columns is not None
+            and not len(set(self.columns)) == len(self.columns) == self.examples.shape[1]
+        ):
+            raise InputError("the columns do not each have a name of their own", "give each column one name")
+        self.file: str | None = None
+        self.lines: Sequence[int] = ()
+
+    @classmethod
+    def from_csv(cls, source: Source, label: str = "label", ignore: Collection[str] = ()) -> Self:
+        """A header, then an example on each line."""
+        reader = csv.reader(io.StringIO(source.text), skipinitialspace=True)
+        header: list[str] = []
+        rows, labels, lines = [], [], []
+        try:
+            for cells in reader:
+                if not "".join(cells).strip():
+                    continue
+                if not header:
+                    header = [cell.strip() for cell in cells]
+                    for name in (label, *ignore):
+                        if header.count(name) != 1:
+                            remedy = suggest(
+                                name, header, "start with a header, separate with commas, and set `label`"
+                            )
+                            raise InputError(f"the header has no single column {name!r}", remedy)
+                    kept = [k for k, name in enumerate(header) if name != label and name not in ignore]
+                    at = header.index(label)
+                    continue
+                if len(cells) != len(header):
+                    raise InputError(f"the row has {len(cells)} cells, not {len(header)}", "match the header")
+                rows.append(_numbers([cells[k] for k in kept]))
+                labels.append(cells[at])
+                lines.append(source.line(reader.line_num))
+        except (InputError, csv.Error) as error:
+            cause, remedy = (
+                (error.cause, error.remedy) if isinstance(error, InputError) else (str(error), "mend the CSV")
+            )
+            raise source.error(source.line(reader.line_num), cause, remedy) from None
+        dataset = cls(rows, labels, [header[k] for k in kept] if header else None)
+        dataset.file, dataset.lines = source.file, lines
+        return dataset
+
+    def with_neurons(self, atoms: Sequence[str], held: Collection[str]) -> Self:
+        bound = copy(self)
+        bound.atoms = atoms
+        return bound
+
+    def line(self, number: int) -> int | None:
+        return self.lines[number] if self.lines else None
+
+    def sentence(self, number: int) -> str:
+        return cite(f"{self.labels[number]}(example {number + 1})", self.file, self.line(number))
+
+    def to_table(self) -> dict[str, Any]:
+        columns = self.columns or [f"column {k + 1}" for k in range(self.examples.shape[1])]
+        label = "_" * max(map(len, columns)) * ("label" in columns) + "label"
+        text = io.StringIO()
+        rows = ([*row, own] for row, own in zip(self.examples.tolist(), self.labels))
+        csv.writer(text, lineterminator="\n").writerows([[*columns, label], *rows])
+        return {"text": text.getvalue(), "label": label}
+
+    def __str__(self) -> str:
+        return f"{len(self.labels):,} labelled examples\n"
+
+
+def _numbers(cells: list[str]) -> Any:
+    try:
+        row = np.array(cells, dtype=np.float64)
+    except ValueError as error:
+        raise InputError(str(error), "write a number, or list the column in `ignore`") from None
+    if not np.isfinite(row).all():
+        raise InputError("the row has a number that is not finite", "remove the row, or fill in the value")
+    return row

@@ -1,0 +1,1 @@
+"""Arguments for the claims in `claims.dataset`."""

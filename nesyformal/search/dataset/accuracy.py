@@ -1,0 +1,3 @@
+from nesyformal.search.definitions.candidate_map import search
+
+__all__ = ["search"]
