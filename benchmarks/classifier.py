@@ -50,9 +50,12 @@ def train(inputs, dnf, steps=4000):
             x[torch.arange(128, 256), flipped] = 1 - x[torch.arange(128, 256), flipped]
         wanted = ((2 * x - 1) @ signs == 4).any(1).float()
         optimiser.zero_grad()
-        nn.functional.binary_cross_entropy_with_logits(model(x)[:, 0], wanted).backward()
+        nn.functional.binary_cross_entropy_with_logits(model(2 * x - 1)[:, 0], wanted).backward()
         optimiser.step()
         schedule.step()
+    with torch.no_grad():  # trained on ±1, which is easier; from here on it takes 0 and 1
+        model[0].bias -= model[0].weight.sum(1)
+        model[0].weight *= 2
     return model
 
 

@@ -133,7 +133,7 @@ def compare(name, task):
             optimiser.step()
 
     for update, work in ((False, "loss and gradients"), (True, "with the Adam update")):
-        ours, theirs = fastest([partial(step, loss, update) for loss in losses], budget=3)
+        ours, theirs = fastest([partial(step, loss, update) for loss in losses], budget=2)
         yield Row(f"{name}: {work}", seconds(ours), f"LTNtorch {seconds(theirs)}", ratio(theirs, ours), "2×")
 
 

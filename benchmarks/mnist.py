@@ -44,6 +44,7 @@ def rows():
     yield accuracy("digits, trained on 30,000 sums; 3 seeds", runs, "digit_accuracy", digit, "≥ 99.3%")
     yield accuracy("sums (Table 1, addition); 3 seeds", runs, "sum_accuracy", addition, "≥ 98.7%")
     yield accuracy("1,000 samples read as intended; 3 seeds", runs, "generated_accuracy", {}, "≥ 99%")
+    yield accuracy("their pixels' spread, as a share of real digits'", runs, "generated_variety", {})
     own = ", ".join(str(scores["prototypes_read_as_themselves"]) for scores in runs)
     yield Row("decoded prototypes read as themselves; 3 seeds", own, target="10")
     cost = (

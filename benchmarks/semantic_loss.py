@@ -7,8 +7,8 @@ from benchmarks.harness import CORPUS, Row, ratio, run, seconds
 
 TITLE = "Semantic loss"
 METHOD = """
-One forward and one backward pass from float32 logits drawn from N(0, 1), on one CPU thread; the fastest of
-alternating runs. KLay (`klaycircuits`, log semiring, eager mode) is given the very circuit that we use, and
+One forward and one backward pass from float32 logits drawn from N(0, 1), on one CPU thread; the least CPU time
+of alternating runs. KLay (`klaycircuits`, log semiring, eager mode) is given the very circuit that we use, and
 the two losses and gradients are compared first. KLay's cost grows with a circuit's depth, so the published
 circuits (permutation and grid), which we did not shape, are the fairest test. Memory is the rise in a fresh
 process's peak during one step; ours holds copies of the logits and gradients, and one tile of the circuit.
@@ -58,16 +58,16 @@ def step(loss, logits):
     return values.detach(), logits.grad
 
 
-def fastest(steps, budget=1.5):
-    """The least time of each step. They take turns, so that a busy machine slows all alike."""
-    best, end, rounds = [float("inf")] * len(steps), time.perf_counter() + budget, 0
-    while rounds < 2 or time.perf_counter() < end:
+def fastest(steps, budget=1.0):
+    """The least CPU time of each step. They take turns, so that a busy machine slows all alike."""
+    best, end, rounds = [float("inf")] * len(steps), time.process_time() + budget, 0
+    while rounds < 2 or time.process_time() < end:
         rounds += 1
         for index, action in enumerate(steps):
-            turn = time.perf_counter()
-            while (started := time.perf_counter()) < turn + 0.02:
+            turn = time.process_time()
+            while (started := time.process_time()) < turn + 0.02:
                 action()
-                best[index] = min(best[index], time.perf_counter() - started)
+                best[index] = min(best[index], time.process_time() - started)
     return best
 
 

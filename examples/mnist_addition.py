@@ -52,6 +52,7 @@ SHA256 = {
 EPOCHS = 8
 IMAGES_PER_STEP = 128
 LATENT_SIZE = 16
+SPREAD = 0.075
 HELD_OUT = 10_000
 
 console = Console(stderr=True)
@@ -134,7 +135,10 @@ def make_networks():
         nn.Sigmoid(),
         nn.Unflatten(1, (1, 28, 28)),
     )
-    return {"reader": Prototypes(make_encoder(), decoder, 10, LATENT_SIZE), "given": nn.Identity()}
+    return {
+        "reader": Prototypes(make_encoder(), decoder, 10, LATENT_SIZE, spread=SPREAD),
+        "given": nn.Identity(),
+    }
 
 
 def in_pairs(tensor, digits):
@@ -205,6 +209,11 @@ def share(matches):
     return int(matches.sum()) / len(matches)
 
 
+def variety(images, labels):
+    """How far the pixels of an image stray from the mean image of its digit."""
+    return float(torch.cat([images[labels == d] - images[labels == d].mean(0) for d in range(10)]).std())
+
+
 @torch.no_grad()
 def evaluate(model, judge, images, labels, digits):
     reader = model.networks["reader"]
@@ -220,10 +229,12 @@ def evaluate(model, judge, images, labels, digits):
         # Long sums are too many to rank, so the answer is the sum of the likeliest digits.
         right = (add_up(in_pairs(read, digits)) == sums).all(1)
     samples = torch.cat([reader.sample(digit, 100) for digit in range(10)])
+    intended = torch.arange(10).repeat_interleave(100)
     return {
         "digit_accuracy": share(read == labels),
         "sum_accuracy": share(right),
-        "generated_accuracy": share(judge(samples).argmax(1) == torch.arange(10).repeat_interleave(100)),
+        "generated_accuracy": share(judge(samples).argmax(1) == intended),
+        "generated_variety": variety(samples, intended) / variety(images, labels),
         "prototypes_read_as_themselves": int(
             (reader(reader.instances()).argmax(1) == torch.arange(10)).sum()
         ),

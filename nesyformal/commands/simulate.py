@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
         name, equals, value = word.rpartition("=")
         given[name.strip() if equals else word] = value.strip() if equals else "true"
     with located(arguments.network), terminal.Progress("simulating"):
-        if hasattr(network, "graph"):
+        if hasattr(network, "input_names"):
             run, period, ending = [_forward(network, given)], None, "one forward pass"
         else:
             run, period, ending = _run(network, given, arguments.updates, Random(arguments.seed))

@@ -108,6 +108,8 @@ def _value(value: Any) -> str:
         return "{ " + ", ".join(_pairs(value)) + " }" if value else "{}"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(_value, value)) + "]"
+    if not hasattr(value, "as_integer_ratio") and not hasattr(value, "__index__"):
+        raise InputError(f"a {type(value).__name__} cannot be saved here", "write its theory file by hand")
     return repr(value) if type(value) is float else json.dumps(spelled(value))
 
 

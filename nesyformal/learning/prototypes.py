@@ -79,7 +79,10 @@ class Prototypes(torch.nn.Module):
         self.reconstruction = reconstruction
         self.attraction = attraction
         self.rereading = rereading
-        self.positions = torch.nn.Parameter(torch.nn.init.orthogonal_(torch.empty(count, latent_size)))
+        # Close together, so that the first guesses are unsure. Sure and random ones can lock training on sums
+        # into reading each even digit one too high and each odd digit one too low.
+        directions = torch.nn.init.orthogonal_(torch.empty(count, latent_size))
+        self.positions = torch.nn.Parameter(normalize(directions.sum(0), dim=0) + 0.1 * directions)
         self.register_buffer("temperature", torch.tensor(float(temperature)))
 
     def __len__(self) -> int:

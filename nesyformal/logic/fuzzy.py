@@ -65,8 +65,9 @@ class Fuzzy(LabelledKnowledge):
     ):
         if sat_agg not in SAT_AGGS:
             raise InputError(f"unknown sat_agg {sat_agg!r}", suggest(sat_agg, SAT_AGGS))
-        named = isinstance(connectives, Connectives)
-        self.connectives: Connectives = connectives if named else Connectives.named(connectives, implication)  # type: ignore[assignment, arg-type]
+        if isinstance(connectives, str):
+            connectives = Connectives.named(connectives, implication)
+        self.connectives = connectives
         self.sat_agg = sat_agg
         self.sentences = parse_lines(sentences, FuzzySentence.parse)
         self.atoms = tuple(dict.fromkeys(atom for each in self.sentences for atom in each.formula.atoms))
@@ -87,6 +88,15 @@ class Fuzzy(LabelledKnowledge):
             for sentence in self.sentences
         ] or [algebra.constant(1)]
         return reduce(algebra.minimum, scores) if self.sat_agg == "min" else sum(scores) / len(scores)
+
+    def to_table(self) -> dict[str, str]:
+        implication = "material" if self.connectives.material else "residuum"
+        options = {
+            "connectives": self.connectives.family,
+            "implication": implication,
+            "sat_agg": self.sat_agg,
+        }
+        return {"text": str(self), **options}
 
     def __str__(self) -> str:
         return "".join(f"{sentence}\n" for sentence in self.sentences)

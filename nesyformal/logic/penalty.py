@@ -60,5 +60,11 @@ class Penalty(LabelledKnowledge):
             if sentence.weight != 0 and not sentence.formula.holds(interpretation):
                 yield cite(str(sentence), sentence.file, sentence.line)
 
+    def to_table(self) -> dict[str, str]:
+        return {"text": str(self)}
+
     def __str__(self) -> str:
-        return "".join(f"{sentence}\n" for sentence in self.sentences)
+        """An atom that no sentence mentions gets one of weight 0."""
+        mentioned = {atom for sentence in self.sentences for atom in sentence.formula.atoms}
+        idle = [f"0: {Formula.atom(atom)}" for atom in self.atoms if atom not in mentioned]
+        return "".join(f"{sentence}\n" for sentence in [*self.sentences, *idle])

@@ -38,7 +38,7 @@ _STYLE = """
 .nesyformal .changed { background: #ffe9a8; }
 .nesyformal .figures { display: flex; flex-wrap: wrap; gap: .8em; align-items: flex-start; }
 .nesyformal figure { margin: .4em 0; border: 1px solid #e4e7eb; }
-.nesyformal svg { display: block; }
+.nesyformal svg { display: block; max-width: 100%; height: auto; }
 .nesyformal pre { background: #f5f7fa; color: inherit; padding: .5em .8em; margin: .4em 0; white-space: pre-wrap; }
 """
 

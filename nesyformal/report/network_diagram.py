@@ -10,7 +10,7 @@ from nesyformal.logic.formula import Formula
 from nesyformal.logic.formula_syntax import parse_formula
 from nesyformal.networks.neuron import Neuron
 from nesyformal.report.diagram import ACTIVE, FAINT, INK, NEGATIVE, NEUTRAL, WHITE, Diagram, Edge, Node
-from nesyformal.report.states import blamed, by_interest, hidden_neurons
+from nesyformal.report.states import blamed, hidden_neurons, telling
 from nesyformal.report.wording import clipped, counted, shown
 from nesyformal.results import Counterexample
 from nesyformal.theory import Theory
@@ -57,7 +57,7 @@ def _wiring(network: Any, counterexample: Counterexample, named: list[str]) -> D
     state = states[0] if states else {}
     hidden = hidden_neurons(network)
     computed = (name for name in network.visible if name not in network.held)
-    interesting = by_interest(states, hidden, named) if states else named
+    interesting = telling(states, hidden, named, _MAX_NEURONS) if states else named
     sources = _neighbourhood(neurons, chain(filter(neurons.__contains__, interesting), computed, neurons))
     names = sorted(filter(sources.__contains__, neurons), key=lambda name: name in hidden)
     number = {name: position for position, name in enumerate(names)}
@@ -142,7 +142,7 @@ def _valued(name: str, state: Mapping[str, Any], named: list[str]) -> Node:
 def _black_box(network: Any, counterexample: Counterexample, named: list[str]) -> Diagram:
     """Named inputs and outputs around one box: the units of a trained model say nothing one by one."""
     state = counterexample.states[0] if counterexample.states else {}
-    if hasattr(network, "graph"):
+    if hasattr(network, "input_names"):
         inputs, outputs = network.input_names.names, network.output_names.names
         widths = [network.graph.input_size, *(node.size for node in network.graph.nodes[1:])]
         layers = [

@@ -9,7 +9,7 @@ from nesyformal.logic.knowledge import BooleanKnowledge
 from nesyformal.networks.base import FiniteDynamics, Value
 from nesyformal.report.diagram import ALERT, BAD, GOOD, INK, NEUTRAL, WHITE, Diagram, Edge, Node
 from nesyformal.report.runs import state_graph
-from nesyformal.report.states import blamed, by_interest, hidden_neurons
+from nesyformal.report.states import blamed, hidden_neurons, telling
 from nesyformal.report.wording import assignment, clipped, counted, shown
 from nesyformal.results import Counterexample
 from nesyformal.theory import Theory
@@ -29,7 +29,7 @@ def state_diagram(theory: Theory, counterexample: Counterexample | None) -> Diag
     limits = graph.limits.union(marked if counterexample.period else ())
     named = [dict(zip(names, state)) for state in graph.states]
     hidden = hidden_neurons(network)
-    labelled = set(by_interest(named, hidden, blamed(counterexample, theory)[:8])[:_DIGITS])
+    labelled = set(telling(named, hidden, blamed(counterexample, theory)[:8], _DIGITS))
     sides = [
         [name for name in names if name in labelled and (name in hidden) == side] for side in (False, True)
     ]

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from heapq import nsmallest
 from typing import Any
 
 from nesyformal.report.wording import assignment, clipped, counted, printable, shown
@@ -33,27 +34,31 @@ def blamed(counterexample: Counterexample, theory: Theory | None) -> list[str]:
     return [neuron_of.get(word, word) for word in words]
 
 
-def by_interest(states: States, hidden: Collection[str], first: Iterable[str]) -> list[str]:
-    """Neurons that are blamed, then those that change, then the rest; the visible before the hidden."""
+def telling(states: States, hidden: Collection[str], first: Iterable[str], most: int) -> list[str]:
+    """The neurons in `first`, then those that change; the others only if all fit, or too few are left."""
+    start, changing = states[0], _changing(states)
+    moving = sorted(filter(changing.__contains__, start), key=lambda name: name in hidden)
+    names = dict.fromkeys([*(name for name in first if name in start), *moving])
+    if len(start) <= most or len(names) < 2:
+        names |= dict.fromkeys(nsmallest(most, start, key=lambda name: name in hidden))
+    return list(names)[:most]
+
+
+def _changing(states: States) -> set[str]:
     start = states[0]
-    rest = sorted(start, key=lambda name: (not _changes(states, name), name in hidden))
-    return list(dict.fromkeys([*(name for name in first if name in start), *rest]))
-
-
-def _changes(states: States, name: str) -> bool:
-    return any(state.get(name) != states[0][name] for state in states[1:])
+    return {name for state in states[1:] for name, value in state.items() if value != start.get(name)}
 
 
 def tabulate(
     states: States, hidden: Collection[str], first: Iterable[str], max_times: int, max_neurons: int
 ) -> StateTable:
     head = states[:max_times]
-    chosen = set(by_interest(head, hidden, first)[:max_neurons])
+    chosen = set(telling(head, hidden, first, max_neurons))
     names = sorted((name for name in head[0] if name in chosen), key=lambda name: name in hidden)
     others = {name: value for name, value in head[0].items() if name not in chosen}
     remarks = []
     if others:
-        when = " at first" if any(_changes(head, name) for name in others) else ""
+        when = " at first" if _changing(head) - chosen else ""
         remarks.append(f"{counted(len(others), 'more neuron')}{when}: {assignment(others)}")
     if len(states) > len(head):
         remarks.append(f"{counted(len(states) - len(head), 'more state')} in --json")

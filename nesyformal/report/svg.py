@@ -1,4 +1,4 @@
-"""Diagrams as SVG with no scripts, styles or ids, so that any number of them can share a page."""
+"""Diagrams as SVG with no scripts, style sheets or ids, so that any number of them can share a page."""
 
 import math
 import textwrap
@@ -37,7 +37,7 @@ def render(diagram: Diagram) -> str:
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{width:.0f}" height="{height:.0f}"'
         f' viewBox="{left:.0f} {top:.0f} {width:.0f} {height:.0f}" font-family="monospace" font-size="12"'
-        f' text-anchor="middle"><title>{text(diagram.title)}</title>',
+        f' style="min-width: {0.6 * width:.0f}px" text-anchor="middle"><title>{text(diagram.title)}</title>',
         f'<rect x="{left:.0f}" y="{top:.0f}" width="{width:.0f}" height="{height:.0f}" fill="{WHITE}"/>',
         *map(_arrow, diagram.edges, curves),
         *(_label(edge, anchor) for edge, anchor in zip(diagram.edges, anchors) if edge.label),

@@ -12,6 +12,7 @@ from nesyformal.results import Counterexample, Result
 
 MAX_PARTS = 20
 _MAX_LISTED = 16
+_MAX_DETAIL_WIDTH = 600  # an image would fill the screen
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
@@ -31,12 +32,12 @@ def counted(count: int, noun: str) -> str:
 
 
 def shown(value: Any, digits: int = 7) -> str:
-    """A value of a neuron, an atom or a detail. A rounded one starts with ~."""
-    if isinstance(value, bool):
+    """A value of a neuron, an atom or a detail. A rounded one starts with ≈."""
+    if isinstance(value, int):
         return str(value).lower()
     if isinstance(value, Fraction | float) and _is_long(value, digits):
         rounded = _rounded(value, digits)
-        return rounded if Fraction(rounded) == value else f"~{rounded}"
+        return rounded if Fraction(rounded) == value else f"≈{rounded}"
     if isinstance(value, Mapping):
         return "{" + listed((f"{key}: {shown(entry)}" for key, entry in value.items()), len(value)) + "}"
     if isinstance(value, list | tuple):
@@ -72,9 +73,12 @@ def assignment(values: Mapping[str, Any]) -> str:
         if len(groups) > 3 or not grouping:
             return listed((f"{name} = {shown(value)}" for name, value in values.items()), len(values))
     ordered = sorted(
-        groups.items(), key=lambda group: (len(group[1]) > _MAX_LISTED, group[0] in ("false", "0"))
+        groups, key=lambda value: (max(len(groups[value]), _MAX_LISTED), value in ("false", "0"))
     )
-    return "; ".join(f"{value}: {listed(names, len(names))}" for value, names in ordered) or "empty"
+    texts = [f"{value}: {listed(groups[value], len(groups[value]))}" for value in ordered]
+    if ordered and (count := len(groups[ordered[-1]])) > _MAX_LISTED:
+        texts[-1] = f"{ordered[-1]}: {'the other' if len(ordered) > 1 else 'all'} {count:,}"
+    return "; ".join(texts) or "empty"
 
 
 def standing(result: Result) -> str:
@@ -119,7 +123,7 @@ def findings(counterexample: Counterexample, reason: str) -> Iterator[tuple[str,
         if len(counterexample.broken) > 1 or not reason.endswith(sentence):
             yield "because", printable(sentence)
     for key, value in counterexample.details.items():
-        yield printable(key).replace("_", " "), shown(value)
+        yield printable(key).replace("_", " "), clipped(shown(value), _MAX_DETAIL_WIDTH)
 
 
 def counterexamples(result: Result) -> list[Counterexample]:

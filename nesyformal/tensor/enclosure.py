@@ -4,11 +4,12 @@ The method is that of DeepPoly (Singh et al., 2019) and CROWN (Zhang et al., 201
 bounds matter are substituted back, as one list of rows across the whole batch.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
+from nesyformal.tensor.corners import Corners
 from nesyformal.tensor.evaluate import select_outputs
 from nesyformal.tensor.graph import Array, Graph, Linear, Product, Unary
 from nesyformal.tensor.intervals import (
@@ -40,8 +41,7 @@ class Enclosure:
 
     `known` gives bounds that already hold at the points of interest, the input's among them. The lines are
     valid for just those points. `wanted(node, range)` marks elements to tighten beyond what the graph needs;
-    without it only intervals are computed. Each of `groups` lists inputs of which exactly one is at its
-    upper bound, the rest being at their lower.
+    without it only intervals are computed. `corners` is what else is known of Boolean inputs.
     """
 
     def __init__(
@@ -49,11 +49,11 @@ class Enclosure:
         rounding: Rounding,
         known: Mapping[int, Range],
         wanted: Callable[[int, Range], Array | None] | None = None,
-        groups: Sequence[Array] = (),
+        corners: Corners | None = None,
     ):
         self.rounding = rounding
         self.nodes = rounding.graph.nodes
-        self.groups = groups
+        self.corners = corners
         self.ranges: list[Range] = [known[0]]
         self.errors: dict[int, Array] = {}
         self.lines: dict[int, Lines] = {}
@@ -98,24 +98,25 @@ class Enclosure:
                 kinked = isinstance(user, Unary) and user.function in ("relu", "step")
                 loose = (lower < 0) & (upper > 0) if kinked else lower < upper
                 needed = loose if needed is None else needed | loose
-        if needed is None or (asked is None and self.nodes[index].sources == (0,) and not self.groups):
+        if needed is None or (asked is None and self.nodes[index].sources == (0,) and not self.corners):
             return
         boxes, elements = np.nonzero(needed)
         count = len(boxes)
         if not count:
             return
         rows = np.tile(boxes, 2), np.tile(elements, 2), np.repeat([1.0, -1.0], count)
-        blocks = [
-            self._element_form(index, *(part[start : start + self._block] for part in rows))
-            for start in range(0, 2 * count, self._block)
-        ]
-        forms = Forms(*rows, *(np.concatenate(parts) for parts in zip(*blocks)))
-        self.forms[index] = forms
-        least = self.least(forms.weights, forms.offsets, forms.boxes)
+        blocks = []
+        for start in range(0, 2 * count, self._block):
+            block = [part[start : start + self._block] for part in rows]
+            weights, offsets = self.element_form(index, *block)
+            blocks.append((weights, offsets, self.least(weights, offsets, block[0])))
+        weights, offsets, least = map(np.concatenate, zip(*blocks))
+        self.forms[index] = Forms(*rows, weights, offsets)
         lower[boxes, elements] = np.fmax(lower[boxes, elements], least[:count])
         upper[boxes, elements] = np.fmin(upper[boxes, elements], -least[count:])
 
-    def _element_form(self, index: int, boxes: Array, elements: Array, signs: Array) -> tuple[Array, Array]:
+    def element_form(self, index: int, boxes: Array, elements: Array, signs: Array) -> tuple[Array, Array]:
+        """The weights and offsets of `Forms` for these rows."""
         node = self.nodes[index]
         if not isinstance(node, Linear) or len(node.sources) != 1:
             seed = np.zeros((len(boxes), node.size))
@@ -180,19 +181,13 @@ class Enclosure:
         error += relative * (size_of(left) * size_of(right) + SMALLEST)
         return (left[0] + left[1]) / 2, (right[0] + right[1]) / 2, error
 
-    def least(self, weights: Array, offsets: Array, boxes: Array, grouped: bool = True) -> Array:
+    def least(self, weights: Array, offsets: Array, boxes: Array, whole_box: bool = False) -> Array:
         """A lower bound on weights · input + offsets, for each row over its box."""
         lower, upper = (end.take(boxes, 0) for end in self.ranges[0])
-        at_lower, at_upper = weights * lower, weights * upper
-        terms = np.minimum(at_lower, at_upper)
         size = _dot(np.abs(weights), np.maximum(-lower, upper)) + np.abs(offsets)
-        least = terms @ np.ones(terms.shape[1]) + offsets
-        for members in self.groups if grouped else ():
-            # members is (groups, size). A group with several members still free has exactly one raised.
-            free = lower[:, members] < upper[:, members]
-            raised = np.where(free, at_upper[:, members] - at_lower[:, members], np.inf).min(axis=2)
-            gain = raised + (at_lower[:, members] - terms[:, members]).sum(axis=2)
-            least += np.where(free.sum(axis=2) > 1, gain, 0).sum(axis=1)
+        least = np.minimum(weights * lower, weights * upper) @ np.ones(weights.shape[1]) + offsets
+        if self.corners and not whole_box:
+            least += self.corners.gain(boxes, weights, lower, upper)
         return np.asarray(least - 4 * self.rounding.slack * size)
 
 

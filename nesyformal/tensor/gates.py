@@ -8,6 +8,9 @@ import numpy as np
 from nesyformal.tensor.conditions import All, Comparison, Condition, Not, bottom_up
 from nesyformal.tensor.graph import Array
 
+Edge = tuple[int, int]  # a slot and a sign
+_LONGEST_MERGED = 32
+
 
 class Level(NamedTuple):
     """Gates whose inputs are all in earlier levels. Edges are sorted by gate."""
@@ -27,22 +30,30 @@ class Level(NamedTuple):
 
 
 class Gates:
-    """The first slots are the comparisons, in the order of `atoms`; then comes "true"; then the gates."""
+    """The slots are the `atoms`; the `terms`, which are gates over atoms alone; "true"; and the other gates.
+
+    A subproblem may fix the truth of atoms and terms. Both are sorted, so that their numbers in a certificate
+    do not depend on how the condition was put together.
+    """
 
     def __init__(self, condition: Condition):
         order = list(bottom_up(condition))
-        # Sorted, so that the atom numbers in a certificate do not depend on how the condition was put together.
         comparisons = [part for part in order if isinstance(part, Comparison)]
         self.atoms = sorted(comparisons, key=lambda atom: (atom.terms, atom.bound, atom.strict))
-        true = len(self.atoms)
-        literal: dict[Condition, tuple[int, int]] = {atom: (slot, 1) for slot, atom in enumerate(self.atoms)}
-        depths = [0] * (true + 1)
-        by_depth: dict[int, list[tuple[int, list[tuple[int, int]]]]] = {}
+        literal: dict[Condition, Edge] = {atom: (slot, 1) for slot, atom in enumerate(self.atoms)}
+        flat = _terms(order, literal)
+        self.terms = sorted({term for term in flat.values() if len(term) > 1})
+        slot_of = {term: slot for slot, term in enumerate(self.terms, len(self.atoms))}
+        self.fixable = true = len(self.atoms) + len(self.terms)
+        depths = [0] * len(self.atoms) + [1] * len(self.terms) + [0]
+        by_depth = {1: [(slot, term) for term, slot in slot_of.items()]}
         for part in order:
-            if isinstance(part, Not):
+            if part in flat:
+                literal[part] = flat[part][0] if len(flat[part]) == 1 else (slot_of[flat[part]], 1)
+            elif isinstance(part, Not):
                 literal[part] = literal[part.part][0], -literal[part.part][1]
             elif isinstance(part, All):
-                inputs = list(dict.fromkeys(literal[child] for child in part.parts)) or [(true, 1)]
+                inputs = tuple(sorted({literal[child] for child in part.parts} - {(true, 1)})) or ((true, 1),)
                 literal[part] = inputs[0] if len(inputs) == 1 else (len(depths), 1)
                 if len(inputs) > 1:
                     depth = 1 + max(depths[slot] for slot, _ in inputs)
@@ -50,19 +61,12 @@ class Gates:
                     depths.append(depth)
         self.root, self.root_sign = literal[condition]
         self.size = len(depths)
-        self.levels = []
-        for _, gates in sorted(by_depth.items()):
-            counts = np.array([len(inputs) for _, inputs in gates])
-            children, signs = np.array([edge for _, inputs in gates for edge in inputs]).T
-            slots, owners = np.array([slot for slot, _ in gates]), np.repeat(np.arange(len(gates)), counts)
-            self.levels.append(
-                Level(slots, counts.cumsum() - counts, owners, children, signs[:, None].astype("i1"))
-            )
+        self.levels = [_level(gates) for _, gates in sorted(by_depth.items()) if gates]
 
     def evaluate(self, truth: Array) -> Array:
-        """(batch, atoms) -> (slots, batch)."""
+        """(batch, atoms and perhaps terms) -> (slots, batch), from the atoms alone."""
         values = np.ones((self.size, len(truth)), dtype=np.int8)
-        values[: len(self.atoms)] = truth.T
+        values[: len(self.atoms)] = truth[:, : len(self.atoms)].T
         for level in self.levels:
             values[level.gates] = level.reduce(np.minimum, values[level.children] * level.signs)
         return values
@@ -71,18 +75,51 @@ class Gates:
         return np.asarray(values[self.root] * self.root_sign)
 
     def propagate(self, truth: Array) -> Array:
-        """Fill in `truth` with atoms that the condition forces. Returns where the condition cannot hold."""
-        values = self.evaluate(truth)
-        impossible = self.result(values) < 0
-        forced = np.zeros((2, *values.shape), dtype=bool)  # to be true, and to be false
-        forced[int(self.root_sign < 0), self.root] = self.result(values) == 0
+        """Fill in `truth` with what the condition forces. Returns where the condition cannot hold."""
+        fixed = np.ascontiguousarray(truth.T)
+        values = np.ones((self.size, len(truth)), dtype=np.int8)
+        values[: self.fixable] = fixed
+        impossible = np.zeros(len(truth), dtype=bool)
+        for level in self.levels:
+            computed = level.reduce(np.minimum, values[level.children] * level.signs)
+            given = values[level.gates] * (level.gates < self.fixable)[:, None]
+            impossible |= (computed * given < 0).any(axis=0)
+            values[level.gates] = np.sign(computed + given)
+        impossible |= self.result(values) < 0
+        must, must_not = np.zeros((2, *values.shape), dtype=bool)
+        must[: self.fixable], must_not[: self.fixable] = (
+            values[: self.fixable] > 0,
+            values[: self.fixable] < 0,
+        )
+        (must if self.root_sign > 0 else must_not)[self.root] = True
         for level in reversed(self.levels):
-            must, must_not = forced[:, level.gates]
-            undecided = values[level.children] == 0
-            last_chance = must_not & (level.reduce(np.add, undecided.astype(np.int32)) == 1)
-            for gates, flip in ((must, False), (last_chance, True)):
-                edges, rows = np.nonzero(gates[level.owners] & undecided)
-                forced[((level.signs[edges, 0] < 0) ^ flip).astype(int), level.children[edges], rows] = True
-        must, must_not = forced[:, : len(self.atoms)]
-        truth += (must.astype(np.int8) - must_not).T
-        return np.asarray(impossible | (forced[0] & forced[1]).any(axis=0))
+            inputs = values[level.children] * level.signs
+            not_true = level.reduce(np.add, (inputs <= 0).astype(np.int32))
+            last_chance = must_not[level.gates] & (not_true == 1)
+            for gates, sign in ((must[level.gates], 1), (last_chance, -1)):
+                if len(hits := np.flatnonzero(gates[level.owners] & (inputs == 0))):
+                    edges, rows = np.divmod(hits, len(truth))
+                    raised = level.signs[edges, 0] == sign
+                    must[level.children[edges[raised]], rows[raised]] = True
+                    must_not[level.children[edges[~raised]], rows[~raised]] = True
+        truth[:] = (must[: self.fixable].astype(np.int8) - must_not[: self.fixable]).T
+        return np.asarray(impossible | (must & must_not).any(axis=0))
+
+
+def _terms(order: list[Condition], atoms: dict[Condition, Edge]) -> dict[Condition, tuple[Edge, ...]]:
+    """The parts that are a conjunction of atoms and negated atoms, with those."""
+    flat: dict[Condition, tuple[Edge, ...]] = {atom: (edge,) for atom, edge in atoms.items()}
+    for part in order:
+        if isinstance(part, Not) and len(inner := flat.get(part.part, ())) == 1:
+            flat[part] = ((inner[0][0], -inner[0][1]),)
+        elif isinstance(part, All) and part.parts:
+            if all(0 < len(flat.get(child, ())) <= _LONGEST_MERGED for child in part.parts):
+                flat[part] = tuple(sorted({edge for child in part.parts for edge in flat[child]}))
+    return flat
+
+
+def _level(gates: list[tuple[int, tuple[Edge, ...]]]) -> Level:
+    counts = np.array([len(inputs) for _, inputs in gates])
+    children, signs = np.array([edge for _, inputs in gates for edge in inputs]).T
+    slots, owners = np.array([slot for slot, _ in gates]), np.repeat(np.arange(len(gates)), counts)
+    return Level(slots, counts.cumsum() - counts, owners, children, signs[:, None].astype(np.int8))

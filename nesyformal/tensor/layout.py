@@ -7,15 +7,19 @@ every comparison) are laid out in one vector. An index into it is a *position*; 
 import math
 from fractions import Fraction
 from functools import lru_cache
+from operator import itemgetter
 
 import numpy as np
 
 from nesyformal.tensor.builder import Builder
 from nesyformal.tensor.conditions import Comparison
-from nesyformal.tensor.gates import Gates
+from nesyformal.tensor.corners import Clauses
+from nesyformal.tensor.gates import Edge, Gates
 from nesyformal.tensor.graph import ALLOWANCE, Array, Graph, Linear, Unary
 from nesyformal.tensor.problem import Problem, float32_below, round_down, round_up
 from nesyformal.tensor.rounding import Rounding, grain_of
+
+_FAMILIES, _LONGEST_CLAUSE = 6, 12
 
 
 class Layout:
@@ -78,6 +82,34 @@ class Layout:
         whole = np.where(whole >= self.surely, whole - step, whole)
         self.floor = np.where(exact, whole + step, self.floor)
         self.ceiling = np.where(exact, whole, self.ceiling)
+        self.clauses = self._clauses()
+
+    def _clauses(self) -> list[Clauses]:
+        """Families of terms whose atoms each say which of its two values an ungrouped input has."""
+        plain = self.two_valued.copy()
+        for members in self.groups:
+            plain[members] = False
+        at = np.minimum(self.atom_positions, self.inputs - 1)
+        usable = (self.atom_positions < self.inputs) & plain[at]
+        usable &= (self.lower[:, at] <= self.never).all(axis=0) & (self.upper[:, at] >= self.surely).all(
+            axis=0
+        )
+        families: list[tuple[set[int], list[tuple[int, tuple[Edge, ...]]]]] = [
+            (set(), []) for _ in range(_FAMILIES)
+        ]
+        for slot, term in sorted(enumerate(self.gates.terms, len(at)), key=lambda entry: len(entry[1])):
+            inputs = {int(at[atom]) for atom, _ in term}
+            if len(inputs) == len(term) <= _LONGEST_CLAUSE and all(usable[atom] for atom, _ in term):
+                taken, members_so_far = next((each for each in families if not each[0] & inputs), (set(), []))
+                taken |= inputs
+                members_so_far.append((slot, term))
+        clauses = []
+        for _, listed in filter(itemgetter(1), families):
+            longest = len(listed[-1][1])
+            edges = np.array([term + term[:1] * (longest - len(term)) for _, term in listed])
+            slots, atoms = np.array([slot for slot, _ in listed]), edges[..., 0]
+            clauses.append(Clauses(slots, at[atoms], (edges[..., 1] < 0).astype(int), atoms))
+        return clauses
 
     def decide(self, lower: Array, upper: Array) -> Array:
         """The truth of each atom, from bounds (batch, atoms) on the values they are about."""

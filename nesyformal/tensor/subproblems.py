@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nesyformal.tensor.corners import Corners
 from nesyformal.tensor.enclosure import Enclosure
 from nesyformal.tensor.graph import Array, Unary
 from nesyformal.tensor.intervals import Range
@@ -20,7 +21,7 @@ from nesyformal.tensor.rounding import snap
 class Batch(NamedTuple):
     lower: Array  # (batch, positions)
     upper: Array
-    truth: Array  # (batch, atoms): 1, −1, or 0 for open
+    truth: Array  # (batch, atoms and terms): 1, −1, or 0 for open
     box: Array  # which box of the domain each lies in
 
     def take(self, rows: Array | slice) -> "Batch":
@@ -35,21 +36,22 @@ def batch_size(layout: Layout) -> int:
 def roots(layout: Layout, boxes: Array) -> Batch:
     lower, upper = (np.full((len(boxes), layout.size), end) for end in (-np.inf, np.inf))
     lower[:, : layout.inputs], upper[:, : layout.inputs] = layout.lower[boxes], layout.upper[boxes]
-    return Batch(lower, upper, np.zeros((len(boxes), len(layout.atom_positions)), dtype=np.int8), boxes)
+    return Batch(lower, upper, np.zeros((len(boxes), layout.gates.fixable), dtype=np.int8), boxes)
 
 
 def settle(layout: Layout, batch: Batch) -> Array:
     """Let bounds, atoms and the condition narrow each other, in place. Returns where nothing is left."""
     lower, upper, truth, _ = batch
+    atoms = truth[:, : len(layout.atom_positions)]
     empty = np.zeros(len(lower), dtype=bool)
     for _ in range(8):
         _impose(layout, batch)
         seen = layout.decide(lower[:, layout.atom_positions], upper[:, layout.atom_positions])
-        empty |= (seen * truth < 0).any(axis=1)
-        np.copyto(truth, seen, where=truth == 0)
-        before = truth.copy()
+        empty |= (seen * atoms < 0).any(axis=1)
+        np.sign(atoms + seen, out=atoms)
+        before = atoms.copy()
         empty |= layout.gates.propagate(truth)
-        if (before == truth)[~empty].all():
+        if (before == atoms)[~empty].all():
             break
     else:
         _impose(layout, batch)
@@ -59,6 +61,7 @@ def settle(layout: Layout, batch: Batch) -> Array:
 def _impose(layout: Layout, batch: Batch) -> None:
     lower, upper, truth, box = batch
     at = layout.atom_positions
+    truth = truth[:, : len(at)]
     rows, atoms = np.nonzero((truth > 0) & (lower[:, at] < layout.floor))
     np.maximum.at(lower, (rows, at[atoms]), layout.floor[atoms])
     rows, atoms = np.nonzero((truth < 0) & (upper[:, at] > layout.ceiling))
@@ -72,9 +75,12 @@ def _impose(layout: Layout, batch: Batch) -> None:
     if layout.two_valued.any():
         least, most = layout.lower[box], layout.upper[box]
         low, high = lower[:, : layout.inputs], upper[:, : layout.inputs]
-        np.maximum(low, most, out=low, where=layout.two_valued & (low > least))
-        np.minimum(high, least, out=high, where=layout.two_valued & (high < most))
-        for members in layout.groups:  # last, since `Enclosure.least` relies on settled groups
+        raised, lowered = (
+            layout.two_valued & (low > least) & (low < most),
+            layout.two_valued & (high < most) & (high > least),
+        )
+        low[raised], high[lowered] = most[raised], least[lowered]
+        for members in layout.groups:  # last, since `Corners.gain` relies on settled groups
             on, possible = low[:, members], high[:, members]
             high[:, members] = np.minimum(possible, 1 - (on.sum(axis=2, keepdims=True) - on))
             low[:, members] = np.maximum(on, 1 - (possible.sum(axis=2, keepdims=True) - possible))
@@ -100,7 +106,9 @@ def narrow(layout: Layout, batch: Batch) -> tuple[Array, Enclosure]:
         mask[rows, elements[which]] = True
         return mask
 
-    enclosure = Enclosure(layout.rounding, known, wanted, layout.groups)
+    clauses = [family for family in layout.clauses if (batch.truth[:, family.slots] < 0).any()]
+    corners = Corners(layout.groups, clauses, batch.truth) if layout.groups or clauses else None
+    enclosure = Enclosure(layout.rounding, known, wanted, corners)
     defined = enclosure.defined[:, None]
     for index, span in layout.spans.items():
         np.copyto(lower[:, span], enclosure.ranges[index][0], where=defined)
@@ -123,7 +131,7 @@ def _clip(layout: Layout, batch: Batch, enclosure: Enclosure) -> bool:
         limit = np.where(signs > 0, batch.upper[boxes, at], -batch.lower[boxes, at])
         low, high = (end[boxes] for end in enclosure.ranges[0])
         with np.errstate(all="ignore"):
-            room = limit - enclosure.least(weights, offsets, boxes, grouped=False)
+            room = limit - enclosure.least(weights, offsets, boxes, whole_box=True)
             reach = (room[:, None] * (1 + 2.0**-48) + 1e-200) / np.abs(weights)
             rows, inputs = np.nonzero((reach < high - low) & enclosure.defined[boxes, None] & (weights != 0))
         reach, rising = reach[rows, inputs], weights[rows, inputs] > 0
@@ -186,7 +194,7 @@ def cut(
 def split(layout: Layout, batch: Batch, choices: Array) -> Batch:
     """Two parts that cover each subproblem; those of row r are rows 2r and 2r + 1.
 
-    A choice is a position or, counting on from the last position, an atom. The argument of a relu or step
+    A choice is a position or, counting on from the last position, an atom or term. The argument of a relu or step
     is split at 0 if that lies inside its range, and any other value in the middle.
     """
     parts = batch.take(np.repeat(np.arange(len(choices)), 2))

@@ -126,7 +126,7 @@ class Trials:
         self._under_way.value = record if len(record) < len(self._under_way) else b""
         _die_after(self.timeout + _GRACE)
         try:
-            if self.where is not None and not self.where(fresh()):
+            if self.where is not None and not _wanted(self.where, fresh()):
                 tally.excluded += 1
                 return None
             claims = self.claims or [
@@ -159,6 +159,9 @@ class Trials:
             validate(theory)
             for claim in claims:
                 result = decide(theory, claim, self.timeout)
+                if result.verdict == "unknown" and getattr(network, "band", None) is not None:
+                    leak = decide(theory, band := Claim("band-invariant"), self.timeout)
+                    claim, result = (band, leak) if leak.verdict == "refuted" else (claim, result)
                 if not result:
                     result.subject = Theory(network, knowledge, [claim], encoding)
                     return Failure(knowledge, result.verdict, str(result), result)
@@ -170,6 +173,15 @@ class Trials:
         tally.proved += 1
         tally.limits.update(sorted(limits))
         return None
+
+
+def _wanted(where: Callable[[Any], bool], knowledge: Knowledge) -> bool:
+    try:
+        return bool(where(knowledge))
+    except Exception as error:
+        raise InputError(
+            f"`where` raised {error!r} on {str(knowledge)!r}", "make it return true or false"
+        ) from None
 
 
 def _die_after(seconds: float) -> None:

@@ -15,6 +15,8 @@ import pytest
 import nesyformal
 from nesyformal import Formula, InputError, Network, Neuron, Propositional, Theory
 from nesyformal.cli import main
+from nesyformal.logic.classifiers import GradedModal
+from nesyformal.networks.stochastic import StochasticNetwork
 from nesyformal.report import html
 from nesyformal.report.diagram import BAD, GOOD
 from nesyformal.report.drawing import draw
@@ -176,8 +178,6 @@ def test_the_page_in_chromium(tmp_path):
 
 
 def test_an_asynchronous_network_shows_every_possible_change():
-    from nesyformal.networks.stochastic import StochasticNetwork
-
     neurons = {"A": Neuron(-1, {"B": 2}), "B": Neuron(-1, {"A & A": 2})}
     network = StochasticNetwork(neurons, asynchronous=True)
     diagram = draw(network, states=True)
@@ -186,3 +186,16 @@ def test_an_asynchronous_network_shows_every_possible_change():
     assert moves == {"00>00", "11>11", "01>00", "01>11", "10>00", "10>11"}
     assert {node.lines[0] for node in diagram.nodes if node.double} == {"00", "11"}
     assert {edge[:3] for edge in draw(network).edges} == {(1, 0, "2"), (0, 1, "")}
+
+
+def test_a_graph_network_is_drawn_as_its_counterexample_graph():
+    def formula(count):
+        return GradedModal(f"exists>={count} y: E(x, y) & red(y)")
+
+    network = nesyformal.encode("gnn", formula(2))
+    (result,) = nesyformal.check(Theory(network, formula(3), [nesyformal.Claim("classifier", max_nodes=4)]))
+    diagram, found = draw(result), result.counterexample.details
+    assert [[edge.source, edge.target] for edge in diagram.edges] == found["edges"] != []
+    assert [node.lines[0] for node in diagram.nodes if node.marked] == [str(found["node"])]
+    assert sum(node.lines[1:] == ["red"] for node in diagram.nodes) == 2
+    assert "<polygon" not in diagram.svg() and diagram.svg() in result._repr_html_()

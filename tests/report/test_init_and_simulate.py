@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -135,3 +136,9 @@ def test_simulate_runs_other_kinds_of_network(capsys):
 def test_simulate_names_a_mistake(words, message, capsys):
     assert main(["simulate", *words.split()]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_every_shipped_network_is_simulated_or_refused_by_name(capsys):
+    for path in (Path(__file__).resolve().parents[2] / "theories").rglob("*.toml"):
+        code = main(["simulate", str(path), "-n", "2"])
+        assert code == 0 or re.search("has no network|cannot be simulated", capsys.readouterr().err), path

@@ -58,7 +58,12 @@ def test_a_large_run_shows_what_matters_and_counts_the_rest():
     states = [quiet | {"neuron_9999": time % 2} for time in range(14)]
     text = describe(Result("refuted", "no", Counterexample(states, broken=["neuron_555 is false"])))
     assert len(text.splitlines()) < 30 and len(text) < 3000
-    for words in ("neuron_555 ", "neuron_9999 ", "19,980 more neurons: 1: neuron_17000;", "2 more states"):
+    for words in (
+        "neuron_555 ",
+        "neuron_9999\n",
+        "19,998 more neurons: 1: neuron_17000; 0: the other 19,997",
+        "2 more states",
+    ):
         assert words in text
 
 
@@ -66,7 +71,7 @@ def test_a_large_run_shows_what_matters_and_counts_the_rest():
     ("value", "text"),
     [
         (Fraction(1, 3), "1/3"),
-        (Fraction(0.1), "~0.1000000"),
+        (Fraction(0.1), "≈0.1000000"),
         (Fraction(1, 10**5000), "1e-5000"),
         (0.25, "0.25"),
         (float("inf"), "inf"),

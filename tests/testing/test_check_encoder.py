@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from functools import partial
 from itertools import combinations_with_replacement, product
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from hypothesis import find, given, settings
 
 import nesyformal
 from nesyformal import Encoding, InputError, Network, Neuron, Program
+from nesyformal.logic.penalty import Penalty
 from nesyformal.testing import EncoderFailure, check_encoder, strategies
 from nesyformal.testing.families import FAMILIES
 from tests.testing.planted import BUGS, counter, layered
@@ -142,6 +144,7 @@ def test_atoms_without_a_neuron_are_reported():
         (layered, {"claims": "one_step"}, "did you mean 'one-step'"),
         (layered, {"claims": []}, "at least one"),
         (layered, {"family": [Program("a.")]}, "Hypothesis strategy"),
+        (layered, {"where": lambda program: program.rules[1]}, "`where` raised IndexError"),
         (lambda program: None, {}, "returned a NoneType"),
     ],
 )
@@ -172,3 +175,22 @@ def test_the_example_passes_and_catches_the_bug_that_it_names(tmp_path):
     command = [sys.executable, "-m", "pytest", "-q", "-k", "consequences or ship"]
     ran = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert "a :- a, a." in ran.stdout and "1 failed, 1 passed" in ran.stdout
+
+
+def test_cilp_passes_with_its_band_named_and_fails_with_a_light_weight():
+    report = check_encoder(partial(nesyformal.encode, "cilp"), **QUICK)
+    assert "assuming the band" in str(report)
+    failure = failure_of(partial(nesyformal.encode, "cilp", a_min="0.7", weight=2), **QUICK)
+    assert failure.result.verdict == nesyformal.check(failure.path)[0].verdict == "refuted"
+    assert len(failure.knowledge.rules) == 1
+
+
+def test_a_penalty_encoder_that_lets_a_repeated_line_overwrite():
+    def overwriting(knowledge):
+        return nesyformal.encode("hopfield", Penalty("\n".join(dict.fromkeys(str(knowledge).splitlines()))))
+
+    options = {"claims": "neural-model", "atoms": 1, **QUICK}
+    assert check_encoder(partial(nesyformal.encode, "hopfield"), "penalty", **options).proved > 30
+    failure = failure_of(overwriting, "penalty", **options)
+    assert str(failure.knowledge) == "1: a\n1: a\n1: ~a\n"
+    assert nesyformal.check(failure.path)[0].verdict == "refuted"

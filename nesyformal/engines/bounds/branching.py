@@ -10,16 +10,19 @@ from nesyformal.tensor.subproblems import Batch
 
 NOTHING = -1
 _FINEST = 2.0**-44  # of an input's size: narrower ranges are not split
-_NEURON_LEAD = 3  # a neuron must lose this many times more than any input, which also narrows all others
+_NEURON_LEAD = {False: 4, True: 1}  # how many times more than any input a neuron must lose, by `many_inputs`
 
 
 def relevance(layout: Layout, truth: Array) -> Array:
-    """(batch, atoms): how much deciding each atom would do for the condition; short clauses count most."""
+    """(batch, atoms and terms): how much deciding each would do for the condition; short clauses count most."""
     gates = layout.gates
     values = gates.evaluate(truth)
     flow = np.zeros(values.shape, dtype=np.float32)
     flow[gates.root] = values[gates.root] == 0
     for level in reversed(gates.levels):
+        if level is gates.levels[0]:  # the bounds already count these clauses in
+            for family in layout.clauses:
+                flow[family.slots] *= np.where(truth[:, family.slots].T < 0, 1e-7, 1)
         undecided = (values[level.children] == 0).astype(np.float32)
         share = flow[level.gates] / np.maximum(level.reduce(np.add, undecided), 1) ** 2
         passed = undecided * np.maximum(share, 1e-30 * (share > 0))[level.owners]
@@ -66,14 +69,15 @@ def blame_inputs(layout: Layout, enclosure: Enclosure, rows: Array, lost: Array,
             if (forms := enclosure.forms.get(index)) is None:
                 pending[index] = lost[:, span]
                 continue
-            (kept,) = np.nonzero(place[forms.boxes] >= 0)
+            # The first half of the rows, the lower lines, is sorted by box.
+            (kept,) = np.nonzero(place[forms.boxes[: len(forms.boxes) // 2]] >= 0)
             owners = place[forms.boxes[kept]]
-            reach = np.abs(forms.weights[kept]) * widths[owners]
-            reach *= (lost[owners, span.start + forms.elements[kept]] / (2 * reach.sum(axis=1) + 1e-300))[
-                :, None
-            ]
-            cells = (owners[:, None] * layout.inputs + np.arange(layout.inputs)).ravel()
-            blame += np.bincount(cells, reach.ravel(), blame.size).reshape(blame.shape)
+            reach = np.abs(forms.weights[kept]) + np.abs(forms.weights[kept + len(forms.boxes) // 2])
+            reach *= widths.take(owners, 0)
+            loss = lost[owners, span.start + forms.elements[kept]]
+            reach *= (loss / (reach @ np.ones(layout.inputs) + 1e-300))[:, None]
+            (starts,) = np.nonzero(np.diff(owners, prepend=-1))
+            blame[owners[starts]] += np.add.reduceat(reach, starts) if len(starts) else 0
     while pending and (index := max(pending)):  # no lines were needed here, so follow the intervals
         node, loss = layout.graph.nodes[index], pending.pop(index)
         passed = [loss] * len(node.sources)
@@ -88,7 +92,7 @@ def blame_inputs(layout: Layout, enclosure: Enclosure, rows: Array, lost: Array,
 
 
 def choose(
-    layout: Layout, batch: Batch, enclosure: Enclosure, rows: Array, tuned: Tuned, neurons: bool
+    layout: Layout, batch: Batch, enclosure: Enclosure, rows: Array, tuned: Tuned, many_inputs: bool
 ) -> Array:
     """A split for each of `rows`, or `NOTHING`."""
     lower, upper, truth, box = batch.take(rows)
@@ -101,25 +105,33 @@ def choose(
     blame = blame_inputs(layout, enclosure, rows, lost, widths)
     scores = blame + 0.5 * np.nan_to_num(np.abs(tuned.weights)) * widths
     scores = scores / (scores.max(axis=1, keepdims=True) + 1e-300) + 1e-6 * widths / (whole + 1e-300)
-    matters = relevance(layout, truth)
     at = layout.atom_positions
+    matters, terms = np.split(relevance(layout, truth) * (truth == 0), [len(at)], axis=1)
     discrete = (at < inputs) & layout.two_valued[np.minimum(at, inputs - 1)]
     if discrete.any():
         logical = np.zeros((count, inputs))
         logical[:, at[discrete]] = matters[:, discrete]
-        scores += logical / (logical.max(axis=1, keepdims=True) + 1e-300)
+        scores += logical / (logical.max(axis=1, keepdims=True) + 1e-5)
     choices = np.where(divisible.any(axis=1), (scores * divisible).argmax(axis=1), NOTHING)
 
-    if neurons:
+    if not layout.two_valued.all():
         lost[:, :inputs] = 0
         for index in layout.steps:  # a step is split by its value
             argument = layout.spans[layout.graph.nodes[index].sources[0]]
             lost[:, layout.spans[index]] = lost[:, argument] * (lower < upper)[:, layout.spans[index]]
             lost[:, argument] = 0
         worthwhile = (
-            lost.max(axis=1) > np.maximum(_NEURON_LEAD * blame.max(axis=1), 1e-3 * -tuned.least)
+            lost.max(axis=1) > np.maximum(_NEURON_LEAD[many_inputs] * blame.max(axis=1), 1e-3 * -tuned.least)
         ) & ~(divisible & layout.two_valued).any(axis=1)
         choices = np.where(worthwhile & (lost.max(axis=1) > 0), lost.argmax(axis=1), choices)
+    if len(layout.gates.terms) and layout.clauses:
+        # One of several open terms must hold. Taking them in turn is linear; splitting their inputs is not.
+        slots = np.concatenate([family.slots for family in layout.clauses])
+        worth = np.concatenate([scores[:, family.inputs].max(axis=2) for family in layout.clauses], axis=1)
+        worth *= terms[:, slots - len(at)] > 0
+        choices = np.where(
+            worth.max(axis=1) > 0.3 * scores.max(axis=1), layout.size + slots[worth.argmax(axis=1)], choices
+        )
     if not discrete.all():
         matters = matters * ~discrete
         choices = np.where(matters.any(axis=1), layout.size + matters.argmax(axis=1), choices)

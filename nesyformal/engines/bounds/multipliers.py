@@ -28,6 +28,20 @@ class Tuned(NamedTuple):
     weights: Array  # on the inputs
     trace: dict[int, Array]
 
+    def take(self, rows: Array) -> "Tuned":
+        trace = {index: coefficients[rows] for index, coefficients in self.trace.items()}
+        return Tuned(self.least[rows], self.factors[rows], self.slopes[rows], self.weights[rows], trace)
+
+    def improve(self, rows: Array, other: "Tuned") -> None:
+        """Keep whichever of `other`'s bounds, one for each of `rows`, are better."""
+        (better,) = np.nonzero(other.least > self.least[rows])
+        for kept, new in zip(self[:4], other[:4]):
+            kept[rows[better]] = new[better]
+        for index, coefficients in other.trace.items():
+            if index not in self.trace:
+                self.trace[index] = np.zeros((len(self.least), coefficients.shape[1]))
+            self.trace[index][rows[better]] = coefficients[better]
+
 
 def active_bounds(layout: Layout, batch: Batch, pins: Array) -> tuple[Array, Array]:
     """(rows, 2, positions): the lower and upper bounds that atoms impose, and those that splits do."""
@@ -35,8 +49,8 @@ def active_bounds(layout: Layout, batch: Batch, pins: Array) -> tuple[Array, Arr
     by_atoms = np.zeros((len(pins), 2, layout.size), dtype=bool)
     for side, imposed in enumerate(
         (
-            (batch.truth > 0) & (batch.lower[:, at] == layout.floor),
-            (batch.truth < 0) & (batch.upper[:, at] == layout.ceiling),
+            (batch.truth[:, : len(at)] > 0) & (batch.lower[:, at] == layout.floor),
+            (batch.truth[:, : len(at)] < 0) & (batch.upper[:, at] == layout.ceiling),
         )
     ):
         rows, atoms = np.nonzero(imposed & (at >= layout.inputs))
@@ -70,7 +84,12 @@ def tune(
         by_atoms | by_splits, np.stack([part.lower[:, bounded], part.upper[:, bounded]], axis=1), 0
     )
     sizes = np.maximum(start[0][:, None, bounded] * sides, 0) * (by_atoms | by_splits)
-    sizes = _normalised(sizes + by_atoms * 0.02, by_atoms)
+    # The atoms' factors are made to add up to 1. Any that the parent had no use for gets a fresh chance.
+    total = (sizes * by_atoms).sum(axis=(1, 2), keepdims=True)
+    sizes = _normalised(
+        sizes / np.where(total > 1e-4 * sizes.sum(axis=(1, 2), keepdims=True), total, 1) + by_atoms * 0.02,
+        by_atoms,
+    )
 
     unstable = layout.rectified & (part.lower < 0) & (part.upper > 0)
     (bent,) = np.nonzero(unstable.any(axis=0))
@@ -92,12 +111,7 @@ def tune(
             scale = _typical_coefficient(layout, result.trace, len(rows))[:, None, bounded] * _SPLIT_RATE
             scale = np.where(by_atoms, _ATOM_RATE, scale) * (by_atoms | by_splits)
         else:
-            (better,) = np.nonzero(result.least > best.least[live])
-            for kept, new in zip(best[:4], (result.least, factors, slopes, result.weights)):
-                kept[live[better]] = new[better]
-            for index, coefficients in result.trace.items():
-                best.trace.setdefault(index, np.zeros((len(rows), coefficients.shape[1])))
-                best.trace[index][live[better]] = coefficients[better]
+            best.improve(live, Tuned(result.least, factors, slopes, result.weights, result.trace))
         keep = ~(best.least[live] > 0)
         if step == rounds or not keep.any():
             break

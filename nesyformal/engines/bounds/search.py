@@ -6,21 +6,23 @@ from typing import NamedTuple
 import numpy as np
 
 from nesyformal.clock import check_time
+from nesyformal.engines.bounds import programs
 from nesyformal.engines.bounds.attack import Attack
-from nesyformal.engines.bounds.branching import NOTHING, choose
-from nesyformal.engines.bounds.multipliers import AT_LOWER, AT_UPPER, Tuned, tune, worst_shares
+from nesyformal.engines.bounds.branching import NOTHING, choose, slack_by_position
+from nesyformal.engines.bounds.multipliers import AT_LOWER, AT_UPPER, Tuned, active_bounds, tune, worst_shares
 from nesyformal.engines.bounds.record import Record
 from nesyformal.engines.bounds.ties import Ties, rounding_noise
 from nesyformal.engines.bounds.violations import Violations
 from nesyformal.errors import Undecided
 from nesyformal.evidence.bounds import CUT, POINTS, SPARED
+from nesyformal.tensor.enclosure import Enclosure
 from nesyformal.tensor.graph import Array
 from nesyformal.tensor.layout import layout_of
 from nesyformal.tensor.points import doubtful_points, free_inputs
 from nesyformal.tensor.problem import Problem, Region
-from nesyformal.tensor.subproblems import Batch, batch_size, narrow, roots, settle, split
+from nesyformal.tensor.subproblems import Batch, batch_size, cut, narrow, roots, settle, split
 
-_FEW_INPUTS = 8  # with more real inputs than this, neurons may be split
+_FEW_INPUTS = 8  # with more real inputs than this, splitting neurons is usually better
 _LISTED = 3  # with this few open inputs, listing the points is faster than splitting
 _STRIKES = 6  # generations whose bound is within rounding of closing, before it is called a tie
 
@@ -58,8 +60,8 @@ class Search:
         self.reason: str | None = None
         self.size = batch_size(layout)
         real = ((layout.lower < layout.upper) & ~layout.two_valued).sum(axis=1).max(initial=0)
-        self.real, self.neurons = bool(real), bool(real > _FEW_INPUTS)
-        self.rounds = 12 if self.neurons else 4 if real else 0
+        self.real, self.many_inputs = bool(real), bool(real > _FEW_INPUTS)
+        self.rounds = 12 if self.many_inputs else 4 if real else 0
         self.strikes = _STRIKES + min(int(real), 40)
         self.stack: list[Work] = []
         self.visited = 0
@@ -130,23 +132,23 @@ class Search:
 
         start = work.factors[rows], work.slopes[rows]
         tuned = tune(layout, work.batch, enclosure, rows, work.pins[rows], start, self.rounds)
+        balanced = (
+            self._reweigh(work, enclosure, rows, tuned) if self.real else np.zeros(len(rows), dtype=bool)
+        )
         closed = tuned.least > 0
         self.record.leaves(work.nodes[rows[closed]], CUT)
         self.record.hints(work.nodes[rows[closed]], tuned.factors[closed], tuned.slopes[closed])
-        rows = rows[~closed]
-        tuned = Tuned(
-            *(part[~closed] for part in tuned[:4]), {k: part[~closed] for k, part in tuned.trace.items()}
-        )
+        rows, tuned, balanced = rows[~closed], tuned.take(~closed), balanced[~closed]
         if not len(rows):
             return work.take(rows)
 
-        choices = choose(layout, work.batch, enclosure, rows, tuned, self.neurons)
+        choices = choose(layout, work.batch, enclosure, rows, tuned, self.many_inputs)
         strikes = work.strikes[rows]
         if self.real:
             near = tuned.factors.any(axis=1) & (
                 -tuned.least <= rounding_noise(layout, enclosure, rows, tuned)
             )
-            strikes = (strikes + 1) * near
+            strikes = np.minimum(strikes + 1 + 4 * balanced, 100) * (near | balanced)
         work = work.take(rows)._replace(factors=tuned.factors.astype(np.float32), strikes=strikes)
         work = work._replace(slopes=tuned.slopes.astype(np.float32))
         promise = self._probe(work, tuned.weights)
@@ -155,6 +157,30 @@ class Search:
         order = np.argsort(promise, kind="stable")
         order = order[~stuck[order]]
         return self._split(work.take(order), choices[order])
+
+    def _reweigh(self, work: Work, enclosure: Enclosure, rows: Array, tuned: Tuned) -> Array:
+        """Where the lines are not what keeps a row open, try the best factors. Returns where those tie."""
+        layout, balanced = self.layout, np.zeros(len(rows), dtype=bool)
+        (open_,) = np.nonzero(~(tuned.least > 0) & enclosure.defined[rows])
+        active = np.logical_or(*active_bounds(layout, work.batch.take(rows[open_]), work.pins[rows[open_]]))
+        lost = slack_by_position(layout, enclosure, rows, tuned.trace)[open_].sum(axis=1)
+        worth = (active.sum(axis=(1, 2)) > 1) & (lost <= -tuned.least[open_])
+        if not len(chosen := open_[worth]):
+            return balanced
+        solution = programs.solve(layout, work.batch, enclosure, rows[chosen], active[worth])
+        # The bound scales with the factors, so they are brought to the size of those they compete with.
+        sizes = [
+            np.abs(factors).sum(axis=1, keepdims=True)
+            for factors in (tuned.factors[chosen], solution.factors)
+        ]
+        factors = np.nan_to_num(solution.factors * sizes[0] / sizes[1]).astype(np.float32).astype(np.float64)
+        slopes = np.full(factors.shape, -1.0)
+        result = cut(layout, work.batch, enclosure, rows[chosen], factors, slopes)
+        tuned.improve(chosen, Tuned(result.least, factors, slopes, result.weights, result.trace))
+        lower, upper = (end[rows[chosen]] for end in enclosure.ranges[0])
+        self._try(work.box[rows[chosen]], self.attack.admissible(solution.shares, lower, upper))
+        balanced[chosen] = np.abs(solution.excess) < 1e-6
+        return balanced
 
     def _split(self, work: Work, choices: Array) -> Work:
         notes = (np.repeat(part, 2, axis=0) for part in work[5:])

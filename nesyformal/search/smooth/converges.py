@@ -35,7 +35,7 @@ def search(context: Context, claim: Claim) -> dict[str, Any]:
     argument, _, doubtful = plan(context, network.steps, lambda region: contracts(context, region))
     if not doubtful:
         return argument
-    if traps := up_to(claim.counterexamples, cycles(centres(doubtful, runs.batch))):
+    if traps := up_to(claim.counterexamples, cycles(centres(runs.arrays, doubtful, runs.batch))):
         return {"traps": traps}
     raise Undecided(
         "no cycle was found, but N does not contract wherever runs may end (there may be an unstable fixed "

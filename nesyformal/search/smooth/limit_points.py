@@ -45,7 +45,7 @@ class LimitPoints:
         if self.runs.network.band is not None:
             raise not_invariant(self.context)
         argument, regions, doubtful = plan(self.context, 1, self._is_good)
-        if refutation := self._refutation(centres(doubtful or regions, self.runs.batch)):
+        if refutation := self._refutation(centres(self.runs.arrays, doubtful or regions, self.runs.batch)):
             return refutation
         readings = [cube for region in regions for cube in cubes(self.decoder, region)]
         possible = self.context.circuit.any_of(map(self.target.within, readings))
@@ -120,7 +120,7 @@ class LimitPoints:
 
     def _witnesses(self, regions: list[Region]) -> list[dict[str, Any]]:
         """A trap for each model."""
-        circuit, middles = self.context.circuit, centres(regions, 10**9)
+        circuit, middles = self.context.circuit, centres(self.runs.arrays, regions, 10**9)
         for part in np.array_split(middles, len(middles) // self.runs.batch + 1):
             list(self._explore(part))
         traps = {truths: trap for truths in list(self.orbits) if (trap := self._trap(truths))}

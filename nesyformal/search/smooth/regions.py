@@ -15,6 +15,7 @@ from nesyformal.networks.smooth_arrays import Arrays
 _MAX_BOXES = 512  # in a region that is split again
 _MAX_EFFORT = 60_000_000
 _MOVE_EFFORT = 3_000
+_MAX_BAD = 4  # one region that stays bad already rules a proof out
 _NARROWEST = 2.0**-20
 
 
@@ -52,7 +53,7 @@ def plan(
         region, earlier = pending.pop()
         good, size = is_good(region), float((region.upper - region.lower).sum())
         move = KEEP
-        if not good and effort < _MAX_EFFORT:
+        if not good and effort < _MAX_EFFORT and len(bad) < _MAX_BAD:
             move = SHRINK if size < 0.9 * earlier else _best_split(arrays, region, influence)
         moves.append(move)
         if move == KEEP:
@@ -60,7 +61,11 @@ def plan(
             bad += [] if good else [region]
             continue
         boxes = len(region.lower)
-        effort += _MOVE_EFFORT + boxes * (updates * len(arrays.weights) + 100 + boxes * arrays.size // 20)
+        effort += (
+            _MOVE_EFFORT
+            + arrays.size**2
+            + boxes * (updates * len(arrays.weights) + 100 + boxes * arrays.size // 20)
+        )
         pending += [(part, size) for part in refine(arrays, region, move, updates)]
     return {"radii": radii, "plan": moves}, kept, bad
 
@@ -74,7 +79,9 @@ def _best_split(arrays: Arrays, region: Region, influence: Any) -> int:
     return int(scores.argmax()) if scores.any() and len(region.lower) <= _MAX_BOXES else KEEP
 
 
-def centres(regions: list[Region], count: int) -> Any:
-    """Starts in the regions that are in doubt."""
-    middles = np.concatenate([(region.lower + region.upper) / 2 for region in regions])
-    return middles[:: len(middles) // count + 1]
+def centres(arrays: Arrays, regions: list[Region], count: int) -> Any:
+    """Starts in the regions that are in doubt, the first of which are the likeliest to hold a failure."""
+    lower, upper = (np.concatenate(ends) for ends in zip(*regions))
+    middles = (lower + upper) / 2
+    middles = np.where(arrays.two_valued, np.where(lower > arrays.low, arrays.high, arrays.low), middles)
+    return np.concatenate([middles[:_MAX_BAD], middles[_MAX_BAD :: len(middles) // count + 1]])

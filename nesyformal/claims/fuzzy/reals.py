@@ -1,0 +1,42 @@
+"""Fuzzy interpretations as SMT-LIB text."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from nesyformal.errors import confirm
+from nesyformal.logic.fuzzy import Degrees, Fuzzy
+from nesyformal.logic.fuzzy_connectives import Algebra
+from nesyformal.smtlib import Script, every, some
+
+
+class Reals:
+    """A variable in [0, 1] for each atom."""
+
+    def __init__(self, atoms: Iterable[str]):
+        self.script = script = Script()
+        self.terms = {atom: script.real(0, 1) for atom in atoms}
+        self.algebra = Algebra(
+            script.constant, script.minimum, script.maximum, lambda a, b, *ways: script.choose(a <= b, *ways)
+        )
+
+    def is_model(self, knowledge: Fuzzy) -> str:
+        conditions = []
+        for formula, low, high, *_ in knowledge.sentences:
+            degree = knowledge.connectives.degree(formula, self.terms.__getitem__, self.algebra)
+            conditions += [degree >= low, degree <= high]
+        return every(conditions)
+
+    def within(self, degrees: Mapping[str, Sequence[Fraction]]) -> str:
+        listed = [(term, degrees[atom]) for atom, term in self.terms.items() if atom in degrees]
+        return every(some(map(term.equals, own)) for term, own in listed)
+
+    def agrees(self, cubes: Iterable[Degrees]) -> str:
+        return some(every(self.terms[atom].equals(degree) for atom, degree in cube.items()) for cube in cubes)
+
+
+def stored_degrees(stored: Mapping[str, Any], atoms: Iterable[str] | None = None) -> dict[str, Fraction]:
+    """Of `atoms`, with 0 for those that are left out, or of the atoms that are there."""
+    degrees = {atom: Fraction(stored.get(atom, 0)) for atom in (stored if atoms is None else atoms)}
+    confirm(all(0 <= degree <= 1 for degree in degrees.values()), "a stored degree is outside [0, 1]")
+    return degrees

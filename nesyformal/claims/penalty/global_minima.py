@@ -1,0 +1,57 @@
+"""The hypothesis of Proposition 4.4: every limit state is a global minimum of the energy, hidden neurons included.
+
+With `every`, also what its proof takes for granted: every global minimum is a limit state.
+"""
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
+from typing import Any
+
+from nesyformal.claims.penalty import encodes
+from nesyformal.context import Context
+from nesyformal.errors import InputError
+from nesyformal.networks.hopfield import penalty_knowledge
+from nesyformal.results import Counterexample, Result
+from nesyformal.theory import Claim, Theory
+
+
+def _derived(theory: Theory, claim: Claim) -> Theory:
+    assert theory.network is not None
+    knowledge = penalty_knowledge(theory.network, keep_hidden=True)
+    network = copy(theory.network)
+    network.visible = knowledge.atoms
+    kind = "semantic-encoding" if claim.options.get("every") else "neural-model"
+    return Theory(network, knowledge, [Claim(kind, counterexamples=claim.counterexamples)])
+
+
+def energy_context(context: Context, claim: Claim) -> Context:
+    return context.about(("energy", claim), lambda: _derived(context.theory, claim))
+
+
+def validate(theory: Theory, claim: Claim) -> None:
+    if not isinstance(claim.options.get("every", False), bool):
+        raise InputError(f"every is {claim.options['every']!r}", "it must be true or false")
+    _derived(theory, claim)
+
+
+def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result:
+    inner = energy_context(context, claim)
+    result = encodes.judge(inner, inner.theory.claims[0], argument)
+    if result.counterexample is None:
+        what = "exactly the global minima" if claim.options.get("every") else "all global minima"
+        return replace(result, reason=f"the limit states are {what} of the energy")
+    knowledge = encodes.penalty_of(inner)
+    least = knowledge.penalty({atom: atom in argument["optimum"]["true"] for atom in knowledge.atoms})
+
+    def in_terms_of_energy(found: Counterexample) -> Counterexample:
+        why = "a global minimum of the energy is not a limit state"
+        if found.states:
+            penalty = knowledge.penalty(found.interpretation or {})
+            assert penalty is not None and least is not None
+            what = "a spurious local minimum" if found.period == 1 else "a limit state"
+            why = f"{what} lies {penalty - least} above the least energy"
+        return replace(found, broken=[why])
+
+    first, *more = map(in_terms_of_energy, [result.counterexample, *result.more_counterexamples])
+    return replace(result, reason=first.broken[0], counterexample=first, more_counterexamples=more)

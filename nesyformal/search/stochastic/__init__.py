@@ -1,0 +1,1 @@
+"""Searches for the claims on asynchronous and stochastic networks."""

@@ -1,0 +1,1 @@
+"""Searches for claims on graph networks and transformers."""
