@@ -21,7 +21,7 @@ from nesyformal.logic.first_order_tree import (
     Quantifier,
     free_variables,
 )
-from nesyformal.logic.formula import _GATES
+from nesyformal.logic.formula import GATES
 from nesyformal.networks.graph_network import BLOCKS, KEYS, GraphNetwork
 from nesyformal.networks.structured import MAX_LAYERS, Part
 
@@ -89,9 +89,7 @@ class _Translation:
     def of(self, formula: FirstOrderFormula, nearest: str) -> int:
         """A sentence has the same truth at every node, so it is read at the `nearest` variable."""
         if isinstance(formula, Connective):
-            literal = _GATES[formula.kind](
-                self.circuit, [self.of(each, nearest) for each in formula.operands]
-            )
+            literal = GATES[formula.kind](self.circuit, [self.of(each, nearest) for each in formula.operands])
             free = free_variables(formula)
             return literal if len(free) > 1 else self.at(self.at_one_node(literal), (*free, nearest)[0])
         if isinstance(formula, Quantifier):

@@ -25,7 +25,7 @@ from nesyformal.logic.first_order_tree import (
     subformulas,
     subterms,
 )
-from nesyformal.logic.formula import _TRUTH
+from nesyformal.logic.formula import TRUTH
 from nesyformal.logic.formula_syntax import is_blank, without_spaces
 from nesyformal.logic.knowledge import BooleanKnowledge, Interpretation, Source, cite
 
@@ -213,7 +213,7 @@ class _Evaluation(NamedTuple):
         if isinstance(formula, Quantifier):
             return self._quantified(formula)
         if isinstance(formula, Connective):
-            truth, tests = _TRUTH[formula.kind], [self.test(each) for each in formula.operands]
+            truth, tests = TRUTH[formula.kind], [self.test(each) for each in formula.operands]
             return lambda assignment: bool(truth([test(assignment) for test in tests]))
         terms, interpretation = [self.term(each) for each in formula.arguments], self.interpretation
         ground = self.structure.atom if isinstance(formula, Atom) else self.structure.compare

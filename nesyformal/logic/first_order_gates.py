@@ -10,7 +10,7 @@ from nesyformal.clock import check_time
 from nesyformal.errors import InputError
 from nesyformal.logic.first_order_structure import Element, Structure, Undefined
 from nesyformal.logic.first_order_tree import Atom, Connective, FirstOrderFormula, Quantifier, Term, Variable
-from nesyformal.logic.formula import _GATES
+from nesyformal.logic.formula import GATES
 
 MAX_INSTANCES = 5_000_000  # of one subformula
 
@@ -107,7 +107,7 @@ class Grounding:
     ) -> _Table:
         if isinstance(formula, Connective):
             operands = [self._gates(circuit, item, leaves, depth) for item in formula.operands]
-            return _pointwise(_GATES[formula.kind], circuit, operands)
+            return _pointwise(GATES[formula.kind], circuit, operands)
         if not isinstance(formula, Quantifier):
             return next(leaves)
         bound = self._bound(formula, depth)

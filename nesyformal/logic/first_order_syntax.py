@@ -20,7 +20,7 @@ from nesyformal.logic.first_order_tree import (
     Term,
     Variable,
 )
-from nesyformal.logic.formula_syntax import _BINARY, _CONSTANTS, _NEGATIONS, _TIGHTNESS
+from nesyformal.logic.formula_syntax import BINARY, CONSTANTS, NEGATIONS, TIGHTNESS
 
 MAX_DEPTH = 100
 
@@ -28,7 +28,7 @@ _QUANTIFIERS = {"forall": "forall", "∀": "forall", "exists": "exists", "∃": 
 _COMPARISONS = {"==": "=", "≠": "!=", "≤": "<=", "≥": ">="} | {
     sign: sign for sign in ("=", "!=", "<", "<=", ">", ">=")
 }
-_LEVELS = _TIGHTNESS | dict.fromkeys(_COMPARISONS.values(), 7) | {"+": 8, "-": 8, "*": 9}
+_LEVELS = TIGHTNESS | dict.fromkeys(_COMPARISONS.values(), 7) | {"+": 8, "-": 8, "*": 9}
 _TOKEN = re.compile(r"[#%].*|<->|<=>|->|=>|&&|\|\||[<>=!]=|\d+\.\d+|\w[\w'\u0300-\u036f]*|\S")
 
 _Expression = Term | FirstOrderFormula
@@ -51,8 +51,8 @@ def _as_formula(expression: _Expression) -> FirstOrderFormula:
         return expression
     if isinstance(expression, Apply):
         symbol, arguments = expression.symbol, expression.arguments
-        if symbol in _CONSTANTS and not arguments:
-            return Connective(_CONSTANTS[symbol])
+        if symbol in CONSTANTS and not arguments:
+            return Connective(CONSTANTS[symbol])
         if symbol not in ARITHMETIC and not symbol.lstrip("-")[0].isdigit():
             return Atom(symbol, arguments)
     raise InputError(
@@ -86,7 +86,7 @@ class _Parser:
         return InputError(f"expected {what}, found {self.ahead!r}", remedy)
 
     def name(self, what: str, remedy: str) -> str:
-        if not re.match(r"\w", self.ahead) or self.ahead in _BINARY or self.ahead in _QUANTIFIERS:
+        if not re.match(r"\w", self.ahead) or self.ahead in BINARY or self.ahead in _QUANTIFIERS:
             raise self.expected(what, remedy)
         return self.tokens.pop()
 
@@ -102,7 +102,7 @@ class _Parser:
     def operator(self) -> str:
         if self.ahead in ARITHMETIC:
             return self.ahead
-        return _BINARY.get(self.ahead.lower()) or _COMPARISONS.get(self.ahead, "")
+        return BINARY.get(self.ahead.lower()) or _COMPARISONS.get(self.ahead, "")
 
     def expression(self, above: int) -> _Expression:
         """Reads on while operators are tighter than `above`."""
@@ -115,7 +115,7 @@ class _Parser:
                 self.tokens.pop()
                 parts.append(self.expression(_LEVELS[kind] - (kind == "implies")))
             self.descend()
-            if kind in _TIGHTNESS:
+            if kind in TIGHTNESS:
                 left = Connective(kind, tuple(map(_as_formula, parts)))
             else:
                 pair = _as_term(parts[0]), _as_term(parts[1])
@@ -128,10 +128,10 @@ class _Parser:
             inner = self.expression(0)
             self.close()
             return inner
-        if self.take(*_NEGATIONS, "NOT"):
+        if self.take(*NEGATIONS, "NOT"):
             return Connective("not", (_as_formula(self.expression(_LEVELS["not"])),))
         if self.ahead in ("⊤", "⊥"):
-            return Connective(_CONSTANTS[self.tokens.pop()])
+            return Connective(CONSTANTS[self.tokens.pop()])
         if self.ahead in _QUANTIFIERS or self.ahead in ("Forall", "Exists", "FORALL", "EXISTS"):
             return self.quantified()
         if self.ahead == "-" and self.tokens[-2][:1].isdigit():

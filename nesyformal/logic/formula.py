@@ -19,7 +19,7 @@ Node = tuple[str, Any]
 SYMBOLS = {"and": "&", "or": "|", "xor": "^", "implies": "->", "iff": "<->"}
 _BARE_ATOM = re.compile(r"(?!(?i:not|and|or|xor|true|false)\b)[^\W\d]\w*(\(\w+(,\w+)*\))?")
 
-_TRUTH: dict[str, Callable[[list[Any]], Any]] = {
+TRUTH: dict[str, Callable[[list[Any]], Any]] = {
     "true": lambda _: 1,
     "false": lambda _: 0,
     "not": lambda values: values[0] ^ 1,
@@ -30,7 +30,7 @@ _TRUTH: dict[str, Callable[[list[Any]], Any]] = {
     "iff": lambda values: values[0] ^ values[1] ^ 1,
 }
 
-_GATES: dict[str, Callable[[Circuit, list[int]], int]] = {
+GATES: dict[str, Callable[[Circuit, list[int]], int]] = {
     "true": lambda circuit, _: TRUE,
     "false": lambda circuit, _: FALSE,
     "not": lambda circuit, literals: -literals[0],
@@ -73,13 +73,13 @@ class Formula:
 
     def value(self, truth: Callable[[str], Any]) -> Any:
         """0 or 1, from atoms that are 0 or 1; elementwise on integer arrays."""
-        return self.fold(truth, lambda kind, values: _TRUTH[kind](values))
+        return self.fold(truth, lambda kind, values: TRUTH[kind](values))
 
     def holds(self, interpretation: Mapping[str, bool]) -> bool:
         return bool(self.value(interpretation.__getitem__))
 
     def literal(self, circuit: Circuit, atoms: Mapping[str, int]) -> int:
-        return self.fold(atoms.__getitem__, lambda kind, literals: _GATES[kind](circuit, literals))
+        return self.fold(atoms.__getitem__, lambda kind, literals: GATES[kind](circuit, literals))
 
     def __str__(self) -> str:
         """Text that parses back to an equivalent formula."""

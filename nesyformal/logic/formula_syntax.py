@@ -13,11 +13,11 @@ _SPELLINGS = {
     "implies": "-> => → ⇒",
     "iff": "<-> <=> ↔ ⇔",
 }
-_BINARY = {spelling: kind for kind, spellings in _SPELLINGS.items() for spelling in spellings.split()}
-_TIGHTNESS = {"(": 0, "iff": 1, "implies": 2, "xor": 3, "or": 4, "and": 5, "not": 6}
-_NEGATIONS = {"~", "!", "¬", "not"}
-_CONSTANTS = dict.fromkeys(["1", "true", "True", "TRUE", "⊤"], "true")
-_CONSTANTS |= dict.fromkeys(["0", "false", "False", "FALSE", "⊥"], "false")
+BINARY = {spelling: kind for kind, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+TIGHTNESS = {"(": 0, "iff": 1, "implies": 2, "xor": 3, "or": 4, "and": 5, "not": 6}
+NEGATIONS = {"~", "!", "¬", "not"}
+CONSTANTS = dict.fromkeys(["1", "true", "True", "TRUE", "⊤"], "true")
+CONSTANTS |= dict.fromkeys(["0", "false", "False", "FALSE", "⊥"], "false")
 
 _NAME = r"\w[\w'\u0300-\u036f]*(?:\.\w+)*"
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
@@ -47,7 +47,7 @@ def parse_formula(text: str, signed_atoms: bool = False) -> Formula:
         if not wants_operand:
             if token == ")":
                 builder.close()
-            elif kind := _BINARY.get(token.lower()):
+            elif kind := BINARY.get(token.lower()):
                 builder.push_binary(kind)
                 wants_operand = True
             else:
@@ -57,7 +57,7 @@ def parse_formula(text: str, signed_atoms: bool = False) -> Formula:
                 )
         elif token == "(":
             builder.waiting.append("(")
-        elif token in _NEGATIONS or (token.lower() == "not" and _starts_operand(tokens, position + 1)):
+        elif token in NEGATIONS or (token.lower() == "not" and _starts_operand(tokens, position + 1)):
             builder.waiting.append("not")
         else:
             builder.push_leaf(_leaf(token, signed_atoms))
@@ -70,13 +70,13 @@ def parse_formula(text: str, signed_atoms: bool = False) -> Formula:
 
 def _starts_operand(tokens: list[str], position: int) -> bool:
     """Tells `NOT a` from an atom that is called NOT."""
-    return position < len(tokens) and tokens[position] != ")" and tokens[position].lower() not in _BINARY
+    return position < len(tokens) and tokens[position] != ")" and tokens[position].lower() not in BINARY
 
 
 def _leaf(token: str, signed_atoms: bool) -> Node:
-    if token in _CONSTANTS:
-        return _CONSTANTS[token], 0
-    if token in _BINARY or not _ATOM_START.match(token):
+    if token in CONSTANTS:
+        return CONSTANTS[token], 0
+    if token in BINARY or not _ATOM_START.match(token):
         raise InputError(f"expected an atom, found {token!r}", "write negation as ~, and quote unusual names")
     if token[0] == '"':
         try:
@@ -105,7 +105,7 @@ class _Builder:
         self.nodes.append(node)
 
     def push_binary(self, kind: str) -> None:
-        self._reduce(_TIGHTNESS[kind] + (kind == "implies"))
+        self._reduce(TIGHTNESS[kind] + (kind == "implies"))
         self.waiting.append(kind)
 
     def close(self) -> None:
@@ -121,7 +121,7 @@ class _Builder:
         return Formula(tuple(filter(None, self.nodes)))
 
     def _reduce(self, tightness: int) -> None:
-        while self.waiting and _TIGHTNESS[self.waiting[-1]] >= tightness:
+        while self.waiting and TIGHTNESS[self.waiting[-1]] >= tightness:
             kind = self.waiting.pop()
             count = 0
             for _ in range(1 if kind == "not" else 2):

@@ -19,7 +19,7 @@ from nesyformal.logic.first_order_tree import (
     Variable,
     free_variables,
 )
-from nesyformal.logic.formula import _GATES, _TRUTH
+from nesyformal.logic.formula import GATES, TRUTH
 
 EDGE = ("E", "edge")
 BIT = "bit"
@@ -141,7 +141,7 @@ class Truth(_Semantics):
     false, true = 0, 1
 
     def connect(self, kind: str, values: list[int]) -> int:
-        return int(_TRUTH[kind](values))
+        return int(TRUTH[kind](values))
 
     def between(self, values: list[int], least: int, most: int) -> int:
         return int(least <= sum(values) <= most)
@@ -157,7 +157,7 @@ class Gates(_Semantics):
         self.unary = unary
 
     def connect(self, kind: str, values: list[int]) -> int:
-        return _GATES[kind](self.unary.circuit, values)
+        return GATES[kind](self.unary.circuit, values)
 
     def between(self, values: list[int], least: int, most: int) -> int:
         return self.unary.circuit.all_of(

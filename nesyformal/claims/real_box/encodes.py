@@ -12,7 +12,7 @@ from nesyformal.errors import InputError, confirm
 from nesyformal.logic.first_order_reals import Point, RealFirstOrder, Universal
 from nesyformal.logic.first_order_structure import ORDERS
 from nesyformal.logic.first_order_tree import Atom, Comparison, applied, fold
-from nesyformal.logic.formula import _TRUTH
+from nesyformal.logic.formula import TRUTH
 from nesyformal.obligations import SmtUnsatisfiable
 from nesyformal.results import Counterexample, Result, refuted
 from nesyformal.theory import Claim, Theory
@@ -96,7 +96,7 @@ def _non_model(
         sign = formula.operator
         return bool(ORDERS[sign](left, right)) if sign in ORDERS else (left == right) == (sign == "=")
 
-    holds = fold(sentence.body, leaf, lambda kind, values: _TRUTH[kind](values), lambda _, inner: inner)
+    holds = fold(sentence.body, leaf, lambda kind, values: TRUTH[kind](values), lambda _, inner: inner)
     confirm(all(map(target.contains, points.values())) and not holds, "the instance does not replay")
     states, free = [], []
     for (atom, truth), inputs in zip(truths.items(), argument["inputs"], strict=True):
