@@ -11,6 +11,9 @@ from .formats.network_file import load_network as load_network
 from .formats.network_file import save_network as save_network
 from .formats.theory_file import load_theory as load_theory
 from .formats.theory_writer import save_theory as save_theory
+from .logic.classifiers import FOC2 as FOC2
+from .logic.classifiers import GradedModal as GradedModal
+from .logic.classifiers import StringSentence as StringSentence
 from .logic.dataset import Dataset as Dataset
 from .logic.first_order import FirstOrder as FirstOrder
 from .logic.first_order_reals import RealFirstOrder as RealFirstOrder
@@ -21,10 +24,12 @@ from .logic.program import Program as Program
 from .logic.propositional import Propositional as Propositional
 from .logic.rules import Rule as Rule
 from .networks.feedforward import FeedForward as FeedForward
+from .networks.graph_network import GraphNetwork as GraphNetwork
 from .networks.network import Network as Network
 from .networks.neuron import Neuron as Neuron
 from .networks.smooth import SmoothNetwork as SmoothNetwork
 from .networks.stochastic import StochasticNetwork as StochasticNetwork
+from .networks.transformer import Transformer as Transformer
 from .report.drawing import draw as draw
 from .results import Counterexample as Counterexample
 from .results import Result as Result
