@@ -70,6 +70,8 @@ class _Worker:
     def __init__(self, tasks: Sequence[Callable[[], Any]], memory: int | None):
         self.connection, theirs = _PROCESSES.Pipe()
         self.process = _PROCESSES.Process(target=_serve, args=(tasks, theirs, memory))
+        # A DataLoader's worker is a daemon, which may have no children lest they outlive it. Ours do not.
+        multiprocessing.current_process().daemon = False
         self.process.start()
         theirs.close()
         self.task = 0
@@ -99,6 +101,7 @@ def _serve(tasks: Sequence[Callable[[], Any]], connection: Connection, memory: i
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops us
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     die_with_parent()
+    _exit_without_destructors()
     if memory is not None and sys.platform == "linux":
         _cap_further_memory(memory)
     if torch := sys.modules.get("torch"):
@@ -110,7 +113,8 @@ def _serve(tasks: Sequence[Callable[[], Any]], connection: Connection, memory: i
         try:
             outcome = task()
         except InputError as error:
-            outcome = error
+            # A copy: once dask is imported, pickling takes along the error behind it, which may not load.
+            outcome = InputError(error.cause, error.remedy, error.file, error.line)
         except Undecided as error:
             outcome = Undecided(str(error))
         except MemoryError:
@@ -134,6 +138,15 @@ def die_with_parent() -> None:
         import ctypes
 
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def _exit_without_destructors() -> None:
+    """A solver may call C's `exit`, in which onnxruntime would wait for ever for threads lost in the fork."""
+    if FORKS:
+        import ctypes
+
+        libc = ctypes.CDLL(None)
+        libc["__cxa_atexit"](libc["_exit"], ctypes.c_void_p(1), None)  # the last one registered runs first
 
 
 def _cap_further_memory(memory: int) -> None:
