@@ -25,6 +25,7 @@ _TABLE_WORK_PER_CONFLICT = 200
 _TRIALS = 256
 _MANY_CASES = 64
 _CONFLICTS_ALONE = 20_000  # before the other cores are called in
+_BY_TABLE = Evidence({"method": "table"})
 
 
 class TooHard(Undecided):
@@ -35,6 +36,8 @@ class Solver:
     def __init__(self, circuit: Circuit):
         self.circuit = circuit
         self.refuted = {FALSE}
+        self.certifying = False  # then a hard goal is solved once, with its proof, and not twice
+        self.evidence: dict[int, Evidence] = {}
 
     @cached_property
     def sat(self) -> "Sat":
@@ -68,19 +71,25 @@ class Solver:
         work = _table_work(cone, inputs)
         table_effort = math.inf if work is None else _conflicts_worth(work, cone)
         effort = min(table_effort, conflicts or math.inf)
-        answer = _solve(self.sat, goal, int(min(effort, _CONFLICTS_ALONE)))
+        sat = self.sat
+        answer = _solve(sat, goal, int(min(effort, _CONFLICTS_ALONE)))
+        if answer is None and self.certifying and effort > _CONFLICTS_ALONE:
+            sat = _logging_solver(self.circuit, goal)
         while answer is None and (effort := effort - _CONFLICTS_ALONE) > 0:
-            if cores() > 1 and effort > 50 * _CONFLICTS_ALONE:
+            if effort > 50 * _CONFLICTS_ALONE and (shared := cores()) > 1:
                 from nesyformal.engines.cubes import conquer
 
-                found = conquer(self.sat, goal, cores())
+                found = conquer(sat, goal, shared)
                 return found and dict.fromkeys(found.keys() & inputs, 1)
-            answer = self.sat.solve([goal], int(min(effort, _CONFLICTS_ALONE)))
-        if answer is not None:
-            return dict.fromkeys(self.sat.true_inputs().keys() & inputs, 1) if answer else None
-        if conflicts is not None and table_effort > conflicts:
+            answer = sat.solve([goal], int(min(effort, _CONFLICTS_ALONE)))
+        if answer:
+            return dict.fromkeys(sat.true_inputs().keys() & inputs, 1)
+        if answer is None and conflicts is not None and table_effort > conflicts:
             raise TooHard("the SAT solver ran out of effort")
-        return self._enumerate(goal, inputs, cone)
+        found = self._enumerate(goal, inputs, cone) if answer is None else None
+        if found is None and sat is not self.sat:
+            self.evidence[goal] = _BY_TABLE if answer is None else sat.refutation()
+        return found
 
     def _enumerate(self, goal: int, inputs: list[int], cone: list[int]) -> Assignment | None:
         for lanes, (hits,) in table_blocks(self.circuit, [goal], inputs, cone):
@@ -176,28 +185,24 @@ def holds(obligation: Unsatisfiable) -> bool:
     return solver_for(obligation.circuit).find(obligation.literal) is None
 
 
-def certify(obligation: Unsatisfiable) -> Evidence:
-    """Solve it afresh with proof logging, so that the files hold this obligation and nothing else."""
+def _logging_solver(circuit: Circuit, goal: int) -> "Sat":
+    """A solver of its own, so that a certificate's files hold this goal and nothing else."""
     from nesyformal.engines.sat import Sat
 
+    sat = Sat(circuit, logging=True)
+    sat.assert_any([goal])
+    return sat
+
+
+def certify(obligation: Unsatisfiable) -> Evidence:
     circuit, goal = obligation.circuit, obligation.literal
+    if evidence := solver_for(circuit).evidence.get(goal):
+        return evidence
     cone = circuit.cone([goal])
     work = _table_work(cone, [node for node in cone if not circuit.operands[node]])
     if work == len(cone) and _QUICK_TABLE < work <= _ONE_PASS_TABLE:
-        return Evidence({"method": "table"})  # quicker to check, and far smaller, than a large DIMACS file
-    sat = Sat(circuit, logging=True)
-    sat.assert_any([goal])
+        return _BY_TABLE  # quicker to check, and far smaller, than a large DIMACS file
+    sat = _logging_solver(circuit, goal)
     answer = _solve(sat, goal, None if work is None else 2_000 + _conflicts_worth(work, cone))
-    if answer is None:
-        return Evidence({"method": "table"})
     confirm(not answer, "the obligation is satisfiable")
-    clauses = sat.clauses or []
-    cnf = [
-        f"p cnf {len(cone)} {len(clauses)}",
-        *(" ".join(map(str, clause)) + " 0" for clause in clauses),
-        "",
-    ]
-    lemmas = [line for line in sat.solver.get_proof() if line.strip() != "0"]
-    inputs = {circuit.input_names[node]: variable for node, variable in sat.inputs.items()}
-    files = {"cnf": "\n".join(cnf).encode(), "drat": "\n".join([*lemmas, "0", ""]).encode()}
-    return Evidence({"method": "drat", "inputs": inputs}, files)
+    return _BY_TABLE if answer is None else sat.refutation()

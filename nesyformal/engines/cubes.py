@@ -5,31 +5,34 @@ from contextlib import closing
 from functools import partial
 from itertools import product
 
-from nesyformal.clock import seconds_left
+from nesyformal.circuit import Circuit
 from nesyformal.engines.sat import Sat
-from nesyformal.runner.workers import GRACE, run_tasks
+from nesyformal.runner.parts import spread
 
 _CANDIDATES = 300
 _EXTRA_SPLITS = 3  # more cubes than cores, since their difficulty varies
 
 
 def conquer(sat: Sat, goal: int, cores: int) -> dict[int, int] | None:
-    """True inputs that meet `goal`, or None. Each worker starts from a copy of all that `sat` has learned."""
+    """True inputs that meet `goal`, or None."""
     splits = _split_nodes(sat, goal, (cores - 1).bit_length() + _EXTRA_SPLITS)
-    tasks = [
-        partial(_solve_cube, sat, [goal, *cube]) for cube in product(*[(node, -node) for node in splits])
-    ]
-    with closing(run_tasks(tasks, cores, seconds_left() + GRACE)) as outcomes:
-        for _, outcome in outcomes:
-            if isinstance(outcome, Exception):
-                raise outcome
-            if outcome is not None:
-                return outcome
-    return None
+    solver = _CubeSolver(sat.circuit, sat)
+    tasks = [partial(solver.solve, [goal, *cube]) for cube in product(*[(node, -node) for node in splits])]
+    with closing(spread(tasks)) as outcomes:
+        return next((found for _, found in outcomes if found is not None), None)
 
 
-def _solve_cube(sat: Sat, assumed: list[int]) -> dict[int, int] | None:
-    return sat.true_inputs() if sat.solve(assumed) else None
+class _CubeSolver:
+    """A forked worker starts from all that `sat` has learned; one on another machine starts afresh."""
+
+    def __init__(self, circuit: Circuit, sat: Sat | None = None):
+        self.sat = sat or Sat(circuit)
+
+    def __reduce__(self) -> tuple[type, tuple[Circuit]]:
+        return _CubeSolver, (self.sat.circuit,)
+
+    def solve(self, assumed: list[int]) -> dict[int, int] | None:
+        return self.sat.true_inputs() if self.sat.solve(assumed) else None
 
 
 def _split_nodes(sat: Sat, goal: int, count: int) -> list[int]:

@@ -6,6 +6,7 @@ from pysat.solvers import Cadical195
 
 from nesyformal.circuit import TRUE, Circuit
 from nesyformal.clock import check_time
+from nesyformal.obligations import Evidence
 
 
 class Sat:
@@ -64,3 +65,13 @@ class Sat:
             for node, variable in self.inputs.items()
             if variable <= len(model) and model[variable - 1] > 0
         }
+
+    def refutation(self) -> Evidence:
+        """The logged clauses and proof, once `solve` has found them unsatisfiable."""
+        clauses = self.clauses or []
+        cnf = [f"p cnf {len(self.variables) // 2} {len(clauses)}"]
+        cnf += [" ".join(map(str, clause)) + " 0" for clause in clauses]
+        lemmas = [line for line in self.solver.get_proof() if line.strip() != "0"]
+        inputs = {self.circuit.input_names[node]: variable for node, variable in self.inputs.items()}
+        files = {"cnf": "\n".join([*cnf, ""]).encode(), "drat": "\n".join([*lemmas, "0", ""]).encode()}
+        return Evidence({"method": "drat", "inputs": inputs}, files)

@@ -8,6 +8,7 @@ from types import ModuleType
 from nesyformal.catalogue import judge_of, procedure
 from nesyformal.clock import allow
 from nesyformal.context import Context
+from nesyformal.engines.boolean import solver_for
 from nesyformal.errors import Undecided, confirm, located
 from nesyformal.evidence.certificate import Proof
 from nesyformal.obligations import Obligation
@@ -44,6 +45,7 @@ def decide_with_proof(
     try:
         with allow(timeout), located(theory.path, claim.line):
             context = Context(theory, require)
+            solver_for(context.circuit).certifying = certify
             argument = search_of(theory, claim).search(context, claim)
             required.clear()
             result = judge_of(theory, claim).judge(context, claim, argument)

@@ -84,3 +84,13 @@ def test_same_verdicts_and_valid_certificates_when_a_worker_dies(cluster, cli, t
     client.kill()
     client.wait()
     wait_for(lambda: claims_running(workers[1]) == [])
+
+
+def test_one_hard_claim_is_split_over_the_workers(cluster, tmp_path, pigeons):
+    address, workers = cluster
+    path = pigeons(9)
+    command = [sys.executable, "-m", "nesyformal", "check", "--json", "--scheduler", address, path]
+    client = subprocess.Popen(command, stdout=subprocess.PIPE)
+    wait_for(lambda: all(map(claims_running, workers)))
+    (result,) = json.loads(client.communicate(timeout=120)[0])["results"]
+    assert result["verdict"] == "proved"

@@ -107,3 +107,12 @@ def test_encode_then_limits(cli, tmp_path):
     assert json.loads(cli("limits", "net.json", "--json", "--fixed-only").stdout) == {"fixed_points": 4}
     assert cli("encode", "core", "rules.lp", "-o", "rules.lp").returncode == 2
     assert (tmp_path / "rules.lp").read_text() == "a :- b, not c."
+
+
+def test_a_hard_goal_is_solved_once_for_its_certificate(pigeons, monkeypatch, tmp_path):
+    monkeypatch.setattr(boolean, "_CONFLICTS_ALONE", 1)
+    monkeypatch.setattr(
+        boolean, "certify", lambda each: boolean.solver_for(each.circuit).evidence[each.literal]
+    )
+    assert all(nesyformal.check(pigeons(6), proofs=tmp_path / "proofs"))
+    assert [outcome.status for outcome in nesyformal.recheck(tmp_path / "proofs")] == ["checked"]
