@@ -74,18 +74,12 @@ def compile_circuit(
 
 def _race_in_worker(cone: Cone, vtree: Vtree | None, options: Options) -> FlatCircuit:
     """One operation of the SDD package can run for ever, and it exits when it cannot allocate."""
-    import multiprocessing
-
     from nesyformal.runner.workers import run_killable
 
-    task = partial(_race, cone, vtree, options)
+    memory = int(options.memory_gb * 2**30) + _stack_bytes(cone) + _THREAD_ARENA_BYTES
     started = monotonic()
     try:
-        if multiprocessing.current_process().daemon:  # which may have no children
-            flat = task()
-        else:
-            memory = int(options.memory_gb * 2**30) + _stack_bytes(cone) + _THREAD_ARENA_BYTES
-            flat = run_killable(task, options.timeout + 1, memory)
+        flat = run_killable(partial(_race, cone, vtree, options), options.timeout + 1, memory)
     except Undecided as error:
         if monotonic() - started >= options.timeout:
             raise Undecided(

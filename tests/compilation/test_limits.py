@@ -1,4 +1,9 @@
+import multiprocessing
 import random
+import re
+import subprocess
+import sys
+import time
 
 import pytest
 
@@ -23,8 +28,20 @@ def test_the_time_limit_ends_in_a_message_after_progress(monkeypatch, capfd):
 
 
 def test_the_memory_limit_ends_in_a_message():
-    with pytest.raises(Undecided, match=r"needs over 0.01 GB.*raise `memory_gb`"):
-        compile_knowledge(random_clauses(200, 500), memory_gb=0.01)
+    """In a new process, whose memory no other test has used. onnxruntime once hung the worker's exit."""
+    script = (
+        "import sys, onnxruntime; from nesyformal.compilation import compile_knowledge;"
+        "compile_knowledge(sys.argv[1], memory_gb=0.01, timeout=20)"
+    )
+    command = [sys.executable, "-c", script, random_clauses(200, 500)]
+    errors = subprocess.run(command, capture_output=True, text=True, timeout=60).stderr
+    assert re.search(r"Undecided: compilation needs over 0.01 GB.*raise `memory_gb`", errors)
+
+
+def test_a_daemon_such_as_a_data_loader_gets_the_limits_too(monkeypatch):
+    monkeypatch.setattr(compiler, "_race", lambda *_, quick=False: None if quick else time.sleep(30))
+    with multiprocessing.get_context("fork").Pool(1) as pool, pytest.raises(Undecided, match="`timeout`"):
+        pool.apply(compile_knowledge, ["a | b"], {"timeout": 0.01})
 
 
 def test_the_cache_is_used_and_mends_itself(tmp_path, monkeypatch):
