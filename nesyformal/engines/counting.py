@@ -8,9 +8,11 @@ import ctypes
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 from nesyformal.circuit import Circuit
 from nesyformal.circuit.tables import truth_columns
+from nesyformal.clock import seconds_left
 from nesyformal.compilation.cone import Cone
 
 _MOST_ENUMERATED = 16
@@ -27,6 +29,13 @@ def count(circuit: Circuit, root: int, inputs: Sequence[int]) -> int:
         columns = dict(zip(support, truth_columns(len(support))))
         (table,) = circuit.evaluate([root], columns, (1 << (1 << len(support))) - 1, nodes)
         return table.bit_count() << free
+
+    if find_spec("pyganak") is None:  # it has no build for some platforms
+        from nesyformal.compilation.compiler import Options, compile_circuit
+        from nesyformal.compilation.exact import model_count
+
+        unhurried = Options(timeout=min(seconds_left(), 10**8), progress=False, cache=False)
+        return model_count(compile_circuit(circuit, [root], support, options=unhurried)) << free
 
     from pyganak import Counter
 
