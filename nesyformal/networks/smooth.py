@@ -79,6 +79,8 @@ class SmoothNetwork(BaseNetwork):
             if neuron.values is not None or not (neuron.held or activation in ("linear", "relu")):
                 raise InputError("its activation or `values` fix its range", "remove it from `ranges`")
             activation, own = "linear" if neuron.held else activation, self.declared[name]
+            if activation == "relu" and own[0] < 0:
+                raise InputError("a relu unit is never negative", "start its range at 0")
         elif activation == "step" or neuron.values is not None:
             values = BINARY if neuron.values is None else tuple(map(simplest, neuron.values))
             if len(values) != 2 or values[0] >= values[1] or not (neuron.held or activation == "step"):

@@ -141,6 +141,7 @@ def test_renaming_and_intersection_carry_over():
         ({"slope": 0}, {}, "positive slope"),
         ({"band": "0.5"}, {"activation": "linear", "weights": {"x": 2}}, "unbounded"),
         ({"ranges": {"x": [0, 1]}}, {"activation": "relu", "weights": {"x": 2}}, "can reach 2"),
+        ({"ranges": {"x": [-1, 1]}, "band": "0.5"}, {"activation": "relu"}, "never negative"),
         ({"ranges": {"y": [0, 1]}}, {}, "unknown neuron"),
         ({"ranges": {"x": 3}}, {}, "no interval"),
         ({}, {"activation": "tahn"}, "did you mean 'tanh'"),
