@@ -26,11 +26,16 @@ def areas() -> dict[str, ModuleType]:
     return {name.replace("-", "_"): plugins.load("claims", name, "area") for name in plugins.names("claims")}
 
 
+@cache
+def _offering(kind: str) -> dict[str, ModuleType]:
+    return {name: area for name, area in areas().items() if kind in area.KINDS}
+
+
 def procedure(theory: Theory, claim: Claim) -> tuple[str, Kind]:
     """The dotted name of the claim's module below `claims` and `search`, and its kind."""
-    offering = {name: area for name, area in areas().items() if claim.kind in getattr(area, "KINDS", ())}
+    offering = _offering(claim.kind)
     if not offering:
-        kinds = sorted({kind for area in areas().values() for kind in getattr(area, "KINDS", ())})
+        kinds = sorted({kind for area in areas().values() for kind in area.KINDS})
         raise InputError(f"unknown kind of claim {claim.kind!r}", suggest(claim.kind, kinds))
     matching = [name for name, area in offering.items() if area.applies(theory, claim)]
     if not matching:

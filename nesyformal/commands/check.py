@@ -14,6 +14,7 @@ from nesyformal.report.text import Report
 from nesyformal.report.wording import printable
 from nesyformal.results import Result, exit_code
 from nesyformal.runner.checking import check_claims
+from nesyformal.runner.sweep import sweep
 from nesyformal.theory import MAX_COUNTEREXAMPLES, Theory
 
 
@@ -40,28 +41,28 @@ def run(arguments: argparse.Namespace) -> int:
         errors.append(error)
         print(printable(f"error: {error}"), file=sys.stderr)
 
-    theories: list[Theory] = []
+    paths: list[str] = []
     for given in arguments.paths:
         try:
-            paths = find_theories([given])
+            paths += find_theories([given])
         except InputError as error:
             complain(error)
-            continue
-        for path in paths:
-            try:
-                with Progress(f"reading {printable(path)}"):
-                    theories.append(load_theory(path))
-            except InputError as error:
-                complain(error)
-    claims = [claim for theory in theories for claim in theory.claims]
-    for claim in claims if arguments.counterexamples else ():
-        claim.counterexamples = min(arguments.counterexamples, MAX_COUNTEREXAMPLES)
+    needs_theories = arguments.proofs or arguments.scheduler or arguments.html or arguments.counterexamples
+    with Progress(f"checking {len(paths):,} theories"):
+        settled = {} if needs_theories else sweep(paths, arguments.timeout, arguments.jobs)
+    theories: list[Theory | list[Result]] = []
+    for path in paths:
+        try:
+            theories.append(settled.get(path) or _read(path, arguments.counterexamples))
+        except InputError as error:
+            complain(error)
+    total = sum(len(theory.claims if isinstance(theory, Theory) else theory) for theory in theories)
 
     results: list[Result] = []
     outcomes = check_claims(
         theories, arguments.timeout, arguments.jobs, arguments.proofs, arguments.scheduler
     )
-    with closing(outcomes), Report(len(claims), silent=arguments.json) as report:
+    with closing(outcomes), Report(total, silent=arguments.json) as report:
         for outcome in outcomes:
             if isinstance(outcome, InputError):
                 complain(outcome)
@@ -81,3 +82,11 @@ def run(arguments: argparse.Namespace) -> int:
 
         write_atomically(arguments.html, render_html(results, errors))
     return 2 if errors else exit_code(results)
+
+
+def _read(path: str, counterexamples: int | None) -> Theory:
+    with Progress(f"reading {printable(path)}"):
+        theory = load_theory(path)
+    for claim in theory.claims:
+        claim.counterexamples = min(counterexamples or claim.counterexamples, MAX_COUNTEREXAMPLES)
+    return theory

@@ -1,6 +1,7 @@
 """Diagrams of a result, a theory or a network."""
 
 from nesyformal.errors import InputError
+from nesyformal.formats.theory_file import load_theory
 from nesyformal.networks.base import BaseNetwork
 from nesyformal.report.diagram import Diagram
 from nesyformal.report.network_diagram import network_diagram
@@ -13,6 +14,8 @@ def draw(subject: Result | Theory | BaseNetwork, *, states: bool = False) -> Dia
     """The network, or with `states` its state-transition diagram. A result's counterexample is marked."""
     counterexample = subject.counterexample if isinstance(subject, Result) else None
     theory = subject.subject if isinstance(subject, Result) else subject
+    if isinstance(subject, Result) and theory is None and subject.theory:
+        theory = load_theory(subject.theory)
     theory = Theory(theory) if isinstance(theory, BaseNetwork) else theory
     if not isinstance(theory, Theory) or theory.network is None:
         raise InputError(

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing, suppress
 from functools import partial
+from itertools import islice
 from time import monotonic
 
 from nesyformal.catalogue import validate
@@ -17,6 +18,7 @@ from nesyformal.formats.theory_file import find_theories, load_theory
 from nesyformal.results import Result
 from nesyformal.runner import proof_folder
 from nesyformal.runner.decide import DEFAULT_TIMEOUT, decide, decide_with_proof, labelled, search_of
+from nesyformal.runner.sweep import sweep
 from nesyformal.runner.workers import FORKS, GRACE, available_cores, run_tasks
 from nesyformal.theory import Theory
 
@@ -35,13 +37,20 @@ def check(
 
     `timeout` is in seconds for each claim. Bad input raises `InputError`.
     """
-    loaded: list[Theory] = []
+    if not timeout > 0 or (jobs is not None and jobs < 1):
+        raise InputError(
+            "the timeout and the number of jobs must be positive", "leave them out for the defaults"
+        )
+    sources: list[Theory | str] = []
     for source in [theories] if isinstance(theories, Theory | str | os.PathLike) else theories:
         if isinstance(source, Theory):
             validate(source)
-            loaded.append(source)
+            sources.append(source)
         else:
-            loaded += map(load_theory, find_theories([source]))
+            sources += find_theories([source])
+    paths = [source for source in sources if isinstance(source, str)]
+    settled = sweep(paths, timeout, jobs) if proofs is None and scheduler is None else {}
+    loaded = [(settled.get(each) or load_theory(each)) if isinstance(each, str) else each for each in sources]
     results = []
     with closing(check_claims(loaded, timeout, jobs, proofs, scheduler)) as outcomes:
         for outcome in outcomes:
@@ -52,17 +61,29 @@ def check(
 
 
 def check_claims(
+    theories: Sequence[Theory | list[Result]],
+    timeout: float,
+    jobs: int | None,
+    proofs: FilePath | None,
+    scheduler: str | None,
+) -> Generator[Result | InputError, None, None]:
+    """An outcome for each claim, in order, as soon as it and those before it are known.
+
+    A theory that `sweep` has settled is given as its results.
+    """
+    unsettled = [theory for theory in theories if isinstance(theory, Theory)]
+    with closing(_in_order(unsettled, timeout, jobs, proofs, scheduler)) as outcomes:
+        for theory in theories:
+            yield from islice(outcomes, len(theory.claims)) if isinstance(theory, Theory) else theory
+
+
+def _in_order(
     theories: Sequence[Theory],
     timeout: float,
     jobs: int | None,
     proofs: FilePath | None,
     scheduler: str | None,
 ) -> Generator[Result | InputError, None, None]:
-    """An outcome for each claim, in order, as soon as it and those before it are known."""
-    if not timeout > 0 or (jobs is not None and jobs < 1):
-        raise InputError(
-            "the timeout and the number of jobs must be positive", "leave them out for the defaults"
-        )
     claims = [(theory, position) for theory in theories for position in range(len(theory.claims))]
     paths = [] if proofs is None else proof_folder.prepare(os.fspath(proofs), theories)
     if scheduler is None:

@@ -116,3 +116,20 @@ def test_a_hard_goal_is_solved_once_for_its_certificate(pigeons, monkeypatch, tm
     )
     assert all(nesyformal.check(pigeons(6), proofs=tmp_path / "proofs"))
     assert [outcome.status for outcome in nesyformal.recheck(tmp_path / "proofs")] == ["checked"]
+
+
+def test_very_many_files_give_what_each_gives_alone(cli, tmp_path, pigeons):
+    samples = sorted((THEORIES / "paper").glob("example_*.toml"))
+    for number in range(210):
+        (tmp_path / f"{number:03}.toml").write_text(samples[number % len(samples)].read_text())
+    (tmp_path / "040.toml").write_text("[network")
+    pigeons(14, "150.toml")
+
+    def outcomes(*words):
+        done = cli("check", ".", "--json", "--timeout", 1, *words)
+        assert done.returncode == 2 and done.stderr.count("error: ") == 1
+        return [{**result, "seconds": 0, "reason": ""} for result in json.loads(done.stdout)["results"]]
+
+    swept = outcomes()
+    assert swept == outcomes("--counterexamples", 1)
+    assert [result["theory"] for result in swept if result["verdict"] == "unknown"] == ["./150.toml"]
