@@ -20,16 +20,14 @@ def confirmed(context: Context, data: object, roots: Sequence[int], inputs: Sequ
     confirm(len(flat.roots) == len(roots), "the circuit has other roots")
     circuit = context.circuit
     literals = flat.as_gates(circuit, inputs)
-    scopes = [0, 0, *(1 << variable for variable in range(len(inputs)) for _ in range(2))]
-    overlaps = []
+    scopes, overlaps = flat.scopes(), []
     for gate in flat.gates():
-        scope, earlier = 0, FALSE
-        for a, b in gate:
-            confirm(not scopes[a] & scopes[b], "two factors of the circuit share a variable")
-            scope |= scopes[a] | scopes[b]
-        scopes.append(scope)
+        confirm(
+            not any(scopes[a] & scopes[b] for a, b in gate), "two factors of the circuit share a variable"
+        )
         if len(gate) == 2 and any(node ^ 1 in gate[1] for node in gate[0] if node < flat.first_gate):
             continue  # a decision on one variable
+        earlier = FALSE
         for a, b in gate:
             product = circuit.all_of((literals[a], literals[b]))
             overlaps.append(circuit.all_of((earlier, product)))

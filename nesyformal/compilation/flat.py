@@ -8,7 +8,9 @@ may be absent from a product. So every evaluator scales a variable's two weights
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
+from operator import or_
 from typing import Any
 
 from nesyformal import circuit as boolean
@@ -59,6 +61,13 @@ class FlatCircuit:
         for (a, b), *others in self.gates():
             values.append(sum((values[c] * values[d] for c, d in others), values[a] * values[b]))
         return values
+
+    def scopes(self) -> list[int]:
+        """For each node, the variables that it mentions, as a bit mask."""
+        scopes = [0, 0, *(1 << variable for variable in range(self.variables) for _ in range(2))]
+        for gate in self.gates():
+            scopes.append(reduce(or_, (scopes[a] | scopes[b] for a, b in gate)))
+        return scopes
 
     def as_gates(self, circuit: boolean.Circuit, inputs: Sequence[int]) -> list[int]:
         """For each node, the literal of `circuit` that has its Boolean function."""

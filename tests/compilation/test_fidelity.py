@@ -199,6 +199,20 @@ def test_the_judge_refuses_a_bad_argument(tamper):
         judge_of(theory, claim).judge(context, claim, argument)
 
 
+def test_a_circuit_cannot_inflate_the_mass_of_the_inputs():
+    """`p | ~p` is true, but the weights of a softmax's output p sum to more than 1."""
+    network = FeedForward(graph_of(([[0, 0, 0]], [0, 0, 0]), last="Softmax"), ["a"], OUTPUTS)
+    theory = Theory(network, Propositional("p"), [claim := Claim("fidelity", at_least=0.45)])
+    context = Context(theory, lambda obligation: None)
+    argument = search_of(theory, claim).search(context, claim)
+    assert judge_of(theory, claim).judge(context, claim, argument).verdict == "refuted"
+    circuit = argument["circuit"]
+    circuit["roots"][2] = 2 + 2 * circuit["variables"] + len(circuit["gates"])
+    circuit["gates"].append([2, 1, 3, 1])
+    with pytest.raises(InvalidArgument, match="mention an output"):
+        judge_of(theory, claim).judge(context, claim, argument)
+
+
 @pytest.mark.parametrize(
     ("settings", "knowledge", "claim", "message"),
     [

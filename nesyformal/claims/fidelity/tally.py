@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from nesyformal.claims.fidelity.cells import Cells
-from nesyformal.claims.fidelity.scales import BAD, Masses, Scales
+from nesyformal.claims.fidelity.scales import ADMITTED, BAD, Masses, Scales
 from nesyformal.clock import check_time
 from nesyformal.compilation.checking import confirmed
 from nesyformal.compilation.exact import most_probable
@@ -51,6 +51,9 @@ def encode(levels: list[Array]) -> str:
 
 def tally(context: Context, scales: Scales, argument: Mapping[str, Any]) -> Tally:
     flat = confirmed(context, argument["circuit"], scales.roots, scales.variables)
+    # The two weights of an output in a group sum to more than 1, so `y | ~y` would add mass.
+    drawn = sum(1 << k for k, atom in enumerate(scales.atoms) if atom in scales.output_of)
+    confirm(not flat.scopes()[flat.roots[ADMITTED]] & drawn, "the admitted inputs mention an output")
     sums, closed = [Fraction(0)] * 3, [Fraction(0)] * 3
     doubtful: list[Cells] = []
     doubts, listed = 0, True
