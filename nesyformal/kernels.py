@@ -8,7 +8,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 @cache
-def compiled(kernel: F) -> F:
+def compiled(kernel: F, **options: Any) -> F:
     import numba
 
-    return numba.njit(cache=True)(kernel)  # type: ignore[no-any-return]
+    try:
+        return numba.njit(cache=True, **options)(kernel)  # type: ignore[no-any-return]
+    except RuntimeError:  # there is no folder to cache it in, as in a read-only container
+        return numba.njit(**options)(kernel)  # type: ignore[no-any-return]

@@ -20,7 +20,8 @@ T = TypeVar("T")
 
 _QUICK_NODES = 8_000
 _REPORT_SECONDS = 2.0
-_THREAD_ARENA_BYTES = 2**27  # address space that malloc reserves for a new thread
+# Address space that is reserved and mostly left untouched: the tables of five SDD managers, and malloc's arena.
+_RESERVED_BYTES = 5 * 160 * 2**20 + 2**27
 _REMEDY = "split the knowledge base into parts, or raise "
 _stack_size_lock = threading.Lock()
 
@@ -76,7 +77,7 @@ def _race_in_worker(cone: Cone, vtree: Vtree | None, options: Options) -> FlatCi
     """One operation of the SDD package can run for ever, and it exits when it cannot allocate."""
     from nesyformal.runner.workers import run_killable
 
-    memory = int(options.memory_gb * 2**30) + _stack_bytes(cone) + _THREAD_ARENA_BYTES
+    memory = int(options.memory_gb * 2**30) + _stack_bytes(cone) + _RESERVED_BYTES
     started = monotonic()
     try:
         flat = run_killable(partial(_race, cone, vtree, options), options.timeout + 1, memory)

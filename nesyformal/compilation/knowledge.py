@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from numbers import Integral
 from typing import Any, NamedTuple
 
 from nesyformal.circuit import FALSE, TRUE, Circuit
@@ -78,7 +79,9 @@ def compile_knowledge(
         knowledge = Propositional(knowledge if isinstance(knowledge, str) else [knowledge])
     if not isinstance(knowledge, BooleanKnowledge):
         raise InputError(f"a {type(knowledge).__name__} cannot be compiled", "give formulas or a Program")
-    names = tuple(knowledge.atoms if atoms is None else atoms)
+    if isinstance(atoms, set | frozenset):
+        raise InputError("`atoms` is a set, so the order of the columns would vary", "give a list")
+    names = tuple(knowledge.atoms if atoms is None else as_list(atoms, "`atoms`"))
     spelled = [knowledge.atom_named(name) for name in names]
     if repeated := [name for name, times in Counter(spelled).items() if times > 1]:
         raise InputError(f"the atom {repeated[0]!r} is listed twice", "give each atom one column")
@@ -117,6 +120,12 @@ def load_sdd(
     return Compiled(compile_circuit(circuit, [root], inputs, vtree=vtree, options=settings), names)
 
 
+def as_list(atoms: Iterable[Any], role: str) -> list[Any]:
+    if isinstance(atoms, str) or not isinstance(atoms, Iterable):
+        raise InputError(f"{role} is {atoms!r}", 'give a list, such as ["cat", "dog"]')
+    return list(atoms)
+
+
 def columns(atoms: Sequence[str], chosen: Iterable[str | int]) -> list[int]:
     """The positions of some distinct atoms, each given by name or by position."""
     positions: dict[str | int, int] = {atom: column for column, atom in enumerate(atoms)}
@@ -151,10 +160,17 @@ def _compile(
 
 def _bounded(circuit: Circuit, atoms: Sequence[str], bounds: Iterable[Cardinality]) -> list[int]:
     inputs = list(circuit.input_names)
-    return [
-        _between(circuit, [inputs[column] for column in sorted(columns(atoms, chosen))], least, most)
-        for chosen, least, most in bounds
-    ]
+    conjuncts = []
+    for bound in bounds:
+        match bound:
+            case (chosen, Integral() as least, Integral() | None as most):
+                members = sorted(columns(atoms, as_list(chosen, "the first part of a cardinality")))
+                conjuncts.append(_between(circuit, [inputs[k] for k in members], least, most))
+            case _:
+                raise InputError(
+                    f"{bound!r} is not a cardinality", "give (atoms, at_least, at_most), with whole numbers"
+                )
+    return conjuncts
 
 
 def _between(circuit: Circuit, literals: list[int], least: int, most: int | None) -> int:

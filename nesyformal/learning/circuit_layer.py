@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
 from nesyformal.compilation.flat import FALSE, FlatCircuit
 from nesyformal.errors import InputError
@@ -80,18 +79,24 @@ class CircuitLayer(torch.nn.Module):
 
     def _rows(self, inputs: Tensor) -> Tensor:
         self.check(inputs)
-        return inputs.detach().reshape(inputs.shape[:-1].numel(), self.circuit.variables)
+        return inputs.reshape(inputs.shape[:-1].numel(), self.circuit.variables)
+
+    def _on(self, device: torch.device) -> LayeredCircuit:
+        if device not in self._layers:
+            self._layers[device] = LayeredCircuit(self.circuit, device)
+        return self._layers[device]
+
+    def _traced(self, inputs: Tensor, logits: bool, as_loss: bool) -> Tensor:
+        """Slower than `_Evaluation`, but it has higher derivatives and passes through `torch.func`."""
+        results = self._on(inputs.device).traced(self._rows(inputs), logits)
+        results = results.reshape(*inputs.shape[:-1], results.shape[1])
+        return -results[..., 0] if as_loss else results
 
     def _evaluate(self, rows: Tensor, logits: bool, seeds: Tensor | None) -> tuple[Tensor, Tensor | None]:
         """The results and, given seeds, the gradient of sum(seeds * results), both of the type of `rows`."""
-        if rows.is_cpu and not self.layered:
-            evaluate = self._run_kernels
-        else:
-            if rows.device not in self._layers:
-                self._layers[rows.device] = LayeredCircuit(self.circuit, rows.device)
-            evaluate = self._layers[rows.device].evaluate
+        evaluate = self._run_kernels if rows.is_cpu and not self.layered else self._on(rows.device).evaluate
         results, gradients = evaluate(rows, logits, seeds)
-        if gradients is not None and logits and (results < -_VAST).any():
+        if gradients is not None and logits and not rows.is_meta and (results < -_VAST).any():
             worst = -results.nan_to_num(neginf=0).amin(1)
             if (vast := worst > _VAST).any():
                 assert seeds is not None
@@ -140,27 +145,31 @@ class _Evaluation(torch.autograd.Function):
         rows = layer._rows(inputs)
         eager = training and inputs.requires_grad and len(layer.circuit.roots) == 1
         results, gradients = layer._evaluate(rows, logits, rows.new_ones(len(rows), 1) if eager else None)
-        ctx.settings = layer, logits, as_loss, eager
-        ctx.save_for_backward(inputs if gradients is None else gradients.view(inputs.shape))
+        ctx.settings = layer, logits, as_loss
+        ctx.save_for_backward(inputs, None if gradients is None else gradients.view(inputs.shape))
         if as_loss:
             return 0.0 - results.view(inputs.shape[:-1])
         return results.view(*inputs.shape[:-1], results.shape[1]).clone()
 
     @staticmethod
-    @once_differentiable
     def backward(ctx: Any, seeds: Tensor) -> tuple[Tensor | None, ...]:
-        layer, logits, as_loss, eager = ctx.settings
-        (saved,) = ctx.saved_tensors
+        layer, logits, as_loss = ctx.settings
+        inputs, gradients = ctx.saved_tensors
+        if torch.is_grad_enabled():  # under create_graph
+            results = layer._traced(inputs, logits, as_loss)
+            return None, torch.autograd.grad(results, inputs, seeds, create_graph=True)[0], None, None, None
         if as_loss:
             seeds = -seeds.unsqueeze(-1)
-        if eager:
-            return None, saved * seeds, None, None, None
-        rows = layer._rows(saved)
+        if gradients is not None:
+            return None, gradients * seeds, None, None, None
+        rows = layer._rows(inputs)
         _, gradients = layer._evaluate(rows, logits, seeds.reshape(len(rows), seeds.shape[-1]))
-        return None, gradients.view(saved.shape), None, None, None
+        return None, gradients.view(inputs.shape), None, None, None
 
 
 def _apply(layer: CircuitLayer, inputs: Tensor, logits: bool, as_loss: bool) -> Tensor:
+    if torch._C._are_functorch_transforms_active():  # torch has no public test for this
+        return layer._traced(inputs, logits, as_loss)
     step: Any = _Evaluation.apply
     if torch.compiler.is_compiling():  # which must not trace into numba
         step = torch.compiler.disable(step)  # type: ignore[no-untyped-call]
@@ -175,7 +184,7 @@ def _tempered(logits: Tensor, losses: Tensor) -> Tensor:
 
 
 def _as_array(tensor: Tensor) -> kernels.Floats:
-    return np.ascontiguousarray(tensor.double().numpy())
+    return np.ascontiguousarray(tensor.double().numpy(force=True))
 
 
 @cache

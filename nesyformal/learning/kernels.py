@@ -16,6 +16,8 @@ from numba import njit, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from nesyformal.kernels import compiled
+
 LANES = 16
 # Values are at most 1, so what underflow drops is far below the last digit of a root above this.
 _SAFE = 1e-250
@@ -24,11 +26,11 @@ _LN2 = math.log(2)
 Floats = NDArray[np.float64]
 Indices = NDArray[np.uint32]
 
-F = TypeVar("F")
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _kernel(function: F) -> F:
-    return njit(cache=True, nogil=True, error_model="numpy")(function)  # type: ignore[no-any-return]
+    return compiled(function, nogil=True, error_model="numpy")
 
 
 def _inlined(function: F) -> F:

@@ -11,6 +11,7 @@ from nesyformal.compilation.flat import FALSE
 from nesyformal.compilation.knowledge import (
     Cardinality,
     Compiled,
+    as_list,
     columns,
     compile_dimacs,
     compile_knowledge,
@@ -47,7 +48,7 @@ class SemanticLoss(torch.nn.Module):
         **options: Any,
     ):
         super().__init__()
-        listed = [list(group) for group in groups]
+        listed = [as_list(group, "a group") for group in groups]
         bounds = [*cardinalities, *(Cardinality(group, 1, 1) for group in listed)]
         build = knowledge if callable(knowledge) else partial(compile_knowledge, knowledge, atoms)
         self.compiled = build(cardinalities=bounds, **{"polish": True, **options})
@@ -79,11 +80,13 @@ class SemanticLoss(torch.nn.Module):
     def forward(self, outputs: Tensor, evidence: Tensor | None = None) -> Tensor:
         """`evidence` holds 1 or 0 for an atom whose value is given, and -1 or NaN for the others."""
         values = self._observe(outputs, evidence)
+        if values.element_size() < 4 and torch.is_autocast_enabled(values.device.type):
+            values = values.float()  # as torch's own losses do
         if not self.groups:
             return self.layer.loss(values, self.logits)
         # Independent outputs with odds q, given that exactly one is true, follow the distribution q.
         # That condition has probability 1 / prod(1 + q), which is taken out again.
-        values = values if values.is_mps else values.double()
+        dtype, values = values.dtype, values.float() if values.is_mps else values.double()
         members = self._normalised(values)
         odds = members.exp() if self.logits else members
         columns = self.group_columns.to(values.device)
@@ -91,7 +94,7 @@ class SemanticLoss(torch.nn.Module):
         losses = self.layer.loss(values, self.logits) - odds.log1p().sum(-1)
         # The first term takes off rounding below 0, and the mask stops the gradient of an infinite loss.
         losses = losses - losses.detach().clamp(max=0)
-        return losses.masked_fill(losses == torch.inf, torch.inf).to(outputs.dtype)
+        return losses.masked_fill(losses == torch.inf, torch.inf).to(dtype)
 
     @torch.no_grad()
     def most_probable(self, outputs: Tensor, evidence: Tensor | None = None) -> Tensor:

@@ -30,12 +30,18 @@ def test_the_time_limit_ends_in_a_message_after_progress(monkeypatch, capfd):
 def test_the_memory_limit_ends_in_a_message():
     """In a new process, whose memory no other test has used. onnxruntime once hung the worker's exit."""
     script = (
-        "import sys, onnxruntime; from nesyformal.compilation import compile_knowledge;"
+        "import sys, onnxruntime; from nesyformal.compilation import compile_knowledge, compiler;"
+        "compiler._RESERVED_BYTES = 2**27;"  # so that the first SDD manager cannot be allocated
         "compile_knowledge(sys.argv[1], memory_gb=0.01, timeout=20)"
     )
     command = [sys.executable, "-c", script, random_clauses(200, 500)]
     errors = subprocess.run(command, capture_output=True, text=True, timeout=60).stderr
     assert re.search(r"Undecided: compilation needs over 0.01 GB.*raise `memory_gb`", errors)
+
+
+def test_a_small_memory_limit_suffices_for_a_small_formula(monkeypatch):
+    monkeypatch.setattr(compiler, "_QUICK_NODES", 0)
+    assert compile_knowledge("a | b\nb ^ c", memory_gb=0.05, polish=True, cache=False).count() == 3
 
 
 def test_a_daemon_such_as_a_data_loader_gets_the_limits_too(monkeypatch):

@@ -90,6 +90,49 @@ def test_gradcheck(groups, logits, layered):
     inputs = (0.1 + 0.8 * torch.rand(2, 7, dtype=torch.float64)).requires_grad_()
     assert torch.autograd.gradcheck(loss, inputs)
     assert torch.autograd.gradcheck(lambda x: loss(x, torch.tensor([-1, -1, 0, 1, -1, -1, -1])), inputs)
+    assert torch.autograd.gradgradcheck(loss, inputs)
+
+
+@pytest.mark.parametrize("scale", [2, 500])
+@pytest.mark.parametrize("groups", [(), GROUPS])
+def test_a_gradient_penalty_and_torch_func_equal_brute_force(groups, scale):
+    knowledge, logits = random_knowledge(1), (scale * torch.randn(9, 7, dtype=torch.float64)).requires_grad_()
+    logits.data[0, 3] = torch.inf
+    loss = make(knowledge, groups=groups)
+    expected = -log_weights(models_of(knowledge, groups), logits, groups).logsumexp(-1)
+    slopes = [torch.autograd.grad(y.sum(), logits, create_graph=True)[0] for y in (loss(logits), expected)]
+    torch.testing.assert_close(*slopes)
+    torch.testing.assert_close(torch.vmap(torch.func.grad(loss))(logits), slopes[1])
+    ours, theirs = (torch.autograd.grad(slope.square().sum(), logits)[0] for slope in slopes)
+    assert ours.isfinite().all()
+    torch.testing.assert_close(ours[1:], theirs[1:])
+
+
+def test_second_derivatives_at_probabilities_of_zero_and_one():
+    p = torch.tensor([0.0, 1.0, 0.5], dtype=torch.float64)
+    hessians = (
+        torch.autograd.functional.hessian(loss, p)
+        for loss in (
+            SemanticLoss("a | b & c", logits=False),
+            lambda p: -(p[0] + (1 - p[0]) * p[1] * p[2]).log(),
+        )
+    )
+    torch.testing.assert_close(*hessians)
+
+
+@pytest.mark.parametrize("groups", [(), GROUPS])
+def test_every_tensor_follows_the_device_of_the_input(groups):
+    logits = torch.empty(4, 7, device="meta", requires_grad=True)
+    values = make(random_knowledge(0), groups=groups)(logits)
+    values.sum().backward()
+    assert values.is_meta and logits.grad.is_meta and values.shape == (4,)
+
+
+@pytest.mark.parametrize("groups", [(), GROUPS])
+def test_autocast_gives_a_float32_loss_that_float16_could_not_hold(groups):
+    with torch.autocast("cpu", torch.float16):
+        value = make("d & e", groups=groups)(torch.full((7,), -6e4, dtype=torch.float16))
+    assert value.dtype == torch.float32 and value.item() == pytest.approx(12e4)
 
 
 @both_evaluators
@@ -231,6 +274,9 @@ def test_a_prediction_is_valid_even_when_every_model_has_probability_zero():
         (lambda: SemanticLoss("a | b")(torch.zeros(2), torch.tensor([0.5, 1])), "other than 1, 0"),
         (lambda: SemanticLoss("a | b")(torch.zeros(2), torch.zeros(3)), "evidence has shape"),
         (lambda: SemanticLoss("a | b | c", groups=[["a", "b"], ["b", "c"]]), "listed twice"),
+        (lambda: SemanticLoss("a | b", groups=["a", "b"]), "a group is 'a'; give a list"),
+        (lambda: SemanticLoss("a | b", {"a", "b"}), "is a set"),
+        (lambda: SemanticLoss("a | b", cardinalities=[(["a", "b"], 1)]), "not a cardinality"),
     ],
 )
 def test_mistakes_are_named(call, message):
