@@ -4,13 +4,14 @@ A `Quantity` is two functions of the circuit's inputs, between which the true nu
 Only `_coarse` and `_added` round, and always outwards.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from math import lcm
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from nesyformal.circuit.gates import FALSE, TRUE
 from nesyformal.circuit.unary import (
+    Axis,
     Tabled,
     Unary,
     axes_of,
@@ -24,7 +25,9 @@ from nesyformal.circuit.unary import (
 from nesyformal.clock import check_time
 from nesyformal.errors import Undecided
 
-MAX_GATES = 2_500_000  # with the solver's copy, under 2 GB
+T = TypeVar("T")
+
+MAX_GATES = 2_000_000  # with the solver's copy, under 2 GB
 MAX_CELLS = 20_000_000  # in all the tables that are kept
 
 _CELLS_PER_LEVEL = 256
@@ -63,6 +66,7 @@ class Arithmetic:
         self.levels = levels
         self.max_cells = _CELLS_PER_LEVEL * levels
         self.linear = cache(self._linear)
+        self.parts = cache(self._parts)
         self.product = cache(self._product)
         self.mean = cache(self._mean)
         self.ladders = cache(self._ladders)
@@ -79,6 +83,16 @@ class Arithmetic:
             return exactly(low)
         return Quantity(low, self._sum(highs, bias, denominator, activation, UP)[0])
 
+    def _parts(self, terms: Terms, bias: int, denominator: int) -> Sequence[Quantity]:
+        """The same sum in parts, if it is too large for a table. A later activation may then spare the rounding."""
+        groups = [list(terms)]
+        if cells(axes_of([table for _, each in terms for table in each])) > self.max_cells:
+            groups = _nested(terms, lambda term: axes_of(term[1]))
+        return [
+            self.linear(tuple(group), 0 if number else bias, denominator, "identity")
+            for number, group in enumerate(groups)
+        ]
+
     def sum(self, parts: Iterable[Quantity]) -> Quantity:
         return self.linear(tuple([(1, part) for part in parts]), 0, 1, "identity")
 
@@ -91,14 +105,8 @@ class Arithmetic:
             terms = [(weight, self.unary.ladder(table)) for weight, table in terms]
         if cells(axes_of([table for _, table in terms])) <= self.max_cells:
             return _activated(_combined(terms, bias, denominator), activation), False
-        groups: dict[frozenset[tuple[int, ...]], list[tuple[int, Tabled]]] = {}
-        for term in sorted(terms, key=lambda term: -len(term[1].axes)):
-            own = frozenset(term[1].axes)
-            groups.setdefault(next((axes for axes in groups if own <= axes), own), []).append(term)
-        parts = [
-            _combined(group, 0 if number else bias, denominator)
-            for number, group in enumerate(groups.values())
-        ]
+        groups = _nested(terms, lambda term: term[1].axes)
+        parts = [_combined(group, 0 if number else bias, denominator) for number, group in enumerate(groups)]
         total, rounded = self._added(parts, activation, direction)
         return _activated(total, activation), rounded
 
@@ -107,10 +115,12 @@ class Arithmetic:
         unit = lcm(*[part.denominator for part in parts])
         columns = [[entry * (unit // part.denominator) for entry in part.entries] for part in parts]
         floor, ceiling = _window(activation, unit)
+        least, most = sum(map(min, columns)), sum(map(max, columns))
         for number, column in enumerate(columns):
-            others = columns[:number] + columns[number + 1 :]
-            columns[number] = _clamped(column, floor, ceiling, sum(map(min, others)), sum(map(max, others)))
-        rounded = not _few_sums(columns, self.levels)
+            least, most = least - min(column), most - max(column)
+            columns[number] = column = _clamped(column, floor, ceiling, least, most)
+            least, most = least + min(column), most + max(column)
+        rounded = not _few_sums(columns, floor, ceiling, self.levels)
         if rounded:
             step = _step(sum([max(column) - min(column) for column in columns]), self.levels)
             columns = [_rounded(column, step, direction) for column in columns]
@@ -232,6 +242,15 @@ class Arithmetic:
             raise TooLarge("the network's circuit outgrew the memory allowed for it")
 
 
+def _nested(terms: Iterable[T], axes: Callable[[T], Sequence[Axis]]) -> list[list[T]]:
+    """Groups in which the first term has every axis of the others."""
+    groups: dict[frozenset[Axis], list[T]] = {}
+    for term in sorted(terms, key=lambda term: -len(axes(term))):
+        own = frozenset(axes(term))
+        groups.setdefault(next((wider for wider in groups if own <= wider), own), []).append(term)
+    return list(groups.values())
+
+
 def negated(table: Tabled) -> Tabled:
     return table._replace(entries=tuple([-entry for entry in table.entries]))
 
@@ -279,10 +298,14 @@ def _clamped(values: list[int], floor: int | None, ceiling: int | None, least: i
     return values
 
 
-def _few_sums(columns: list[list[int]], limit: int) -> bool:
-    sums = {0}
+def _few_sums(columns: list[list[int]], floor: int | None, ceiling: int | None, limit: int) -> bool:
+    sums, least, most = {0}, sum(map(min, columns)), sum(map(max, columns))
     for column in map(set, columns):
-        if len(column) > limit or len(sums := {a + b for a in sums for b in column}) > limit:
+        if len(column) > limit:
+            return False
+        least, most = least - min(column), most - max(column)
+        sums = set(_clamped([a + b for a in sums for b in column], floor, ceiling, least, most))
+        if len(sums) > limit:
             return False
     return True
 

@@ -39,12 +39,6 @@ def constant(value: int | Fraction) -> Tabled:
     return Tabled((), (value.numerator,), value.denominator)
 
 
-def indicator(literal: int) -> Tabled:
-    if abs(literal) == TRUE:
-        return constant(int(literal == TRUE))
-    return Tabled(((abs(literal),),), (0, 1) if literal > 0 else (1, 0))
-
-
 def axes_of(tables: Iterable[Tabled]) -> tuple[Axis, ...]:
     return tuple(dict.fromkeys([axis for table in tables for axis in table.axes]))
 

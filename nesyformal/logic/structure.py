@@ -105,9 +105,9 @@ class _Semantics(ABC):
 
         def guarded(scope: Scope) -> int:
             value = guard(scope)
-            return (
-                decided if value == deciding else self.connect(kind, [value, *[each(scope) for each in rest]])
-            )
+            if type(value) is int and value == deciding:  # it may be an array
+                return decided
+            return self.connect(kind, [value, *[each(scope) for each in rest]])
 
         return guarded
 
@@ -141,7 +141,7 @@ class Truth(_Semantics):
     false, true = 0, 1
 
     def connect(self, kind: str, values: list[int]) -> int:
-        return int(TRUTH[kind](values))
+        return TRUTH[kind](values)  # type: ignore[no-any-return]
 
     def between(self, values: list[int], least: int, most: int) -> int:
         return int(least <= sum(values) <= most)

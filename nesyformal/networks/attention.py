@@ -8,31 +8,29 @@ from math import lcm
 from nesyformal.circuit import FALSE, TRUE
 from nesyformal.circuit.quantities import ZERO, Arithmetic, Quantity, exactly
 from nesyformal.circuit.unary import Tabled, axes_of, cells, constant, masks, rungs_of, spread, tabled
-from nesyformal.networks.structured import Affine
+from nesyformal.networks.structured import Affine, Parts
 from nesyformal.networks.transformer import MASKS, Block, Head, Transformer
 
-States = Callable[[int, int], Quantity]  # by place and column
+States = Callable[[int, int], Sequence[Quantity]]  # by place and column, as parts of a sum
 
 
-def final_state(
-    network: Transformer, arithmetic: Arithmetic, labels: Sequence[Sequence[Tabled]]
-) -> Callable[[int], list[Quantity]]:
+def final_state(network: Transformer, arithmetic: Arithmetic, labels: Sequence[Sequence[Tabled]]) -> Parts:
     offset = network.start is not None
     places = len(labels) + offset
     embed = Affine(tuple(zip(*network.embedding)), (0,) * network.width)
     position = cache(partial(network.position, length=len(labels)))
 
-    def embedded(place: int, column: int) -> Quantity:
+    def embedded(place: int, column: int) -> list[Quantity]:
         if network.start is not None and place == 0:
-            return exactly(constant(network.start[column]))
+            return [exactly(constant(network.start[column]))]
         token = embed.quantity(arithmetic, column, lambda label: [exactly(labels[place - offset][label])])
         shift = position(place - offset + 1)[column]
-        return arithmetic.sum([token, exactly(constant(shift))]) if shift else token
+        return [arithmetic.sum([token, exactly(constant(shift))]) if shift else token]
 
     states: States = cache(embedded)
     for block in network.blocks:
         states = _block(block, arithmetic, states, places)
-    return lambda column: [states(places - 1 if network.read == "last" else 0, column)]
+    return partial(states, places - 1 if network.read == "last" else 0)
 
 
 def _block(block: Block, arithmetic: Arithmetic, before: States, places: int) -> States:
@@ -42,21 +40,25 @@ def _block(block: Block, arithmetic: Arithmetic, before: States, places: int) ->
 
     def joined(place: int, column: int) -> Sequence[Quantity]:
         if column < width:
-            return [before(place, column)]
+            return before(place, column)
         head, own = outputs[column - width]
         return head.attended(place, own)
 
-    mixed = cache(lambda place, row: block.mix.quantity(arithmetic, row, partial(joined, place)))
+    mixed = _residual(block.mix, arithmetic, joined)
     hidden = _mapped(block.up, arithmetic, mixed)
 
-    def widened(place: int, column: int) -> Quantity:
-        return mixed(place, column) if column < width else hidden(place, column - width)
+    def widened(place: int, column: int) -> Sequence[Quantity]:
+        return mixed(place, column) if column < width else [hidden(place, column - width)]
 
-    return _mapped(block.down, arithmetic, widened)
+    return _residual(block.down, arithmetic, widened)
 
 
-def _mapped(affine: Affine, arithmetic: Arithmetic, states: States) -> States:
-    return cache(lambda place, row: affine.quantity(arithmetic, row, lambda column: [states(place, column)]))
+def _residual(affine: Affine, arithmetic: Arithmetic, states: States) -> States:
+    return cache(lambda place, row: arithmetic.parts(*affine.terms(row, partial(states, place))))
+
+
+def _mapped(affine: Affine, arithmetic: Arithmetic, states: States) -> Callable[[int, int], Quantity]:
+    return cache(lambda place, row: affine.quantity(arithmetic, row, partial(states, place)))
 
 
 class _HeadGates:

@@ -9,7 +9,7 @@ from functools import cached_property
 from math import lcm
 from typing import Any, ClassVar
 
-from nesyformal.circuit.quantities import Arithmetic, Quantity
+from nesyformal.circuit.quantities import Arithmetic, Quantity, Terms
 from nesyformal.circuit.unary import Tabled
 from nesyformal.errors import InputError, suggest
 from nesyformal.exact import simplest, spelled
@@ -18,6 +18,7 @@ from nesyformal.networks.base import BaseNetwork, Value
 
 Vector = tuple[Value, ...]
 Matrix = tuple[Vector, ...]  # a row for each output, as in torch.nn.Linear
+Parts = Callable[[int], Sequence[Quantity]]  # for each column of a vector, quantities that add up to it
 
 MAX_LAYERS = 100
 
@@ -181,13 +182,13 @@ class Affine:
             rows.append(([(column, int(weight * unit)) for column, weight in row], int(bias * unit), unit))
         return rows
 
-    def quantity(
-        self, arithmetic: Arithmetic, row: int, parts: Callable[[int], Sequence[Quantity]]
-    ) -> Quantity:
-        """One output as gates. An input is the sum of its `parts`, which are asked for only if they matter."""
+    def terms(self, row: int, parts: Parts) -> tuple[Terms, int, int]:
+        """One output before the activation, as `Arithmetic` takes it. Only inputs that matter are asked for."""
         weights, bias, unit = self.whole[row]
-        terms = tuple([(weight, part) for column, weight in weights for part in parts(column)])
-        return arithmetic.linear(terms, bias, unit, self.activation)
+        return tuple([(weight, part) for column, weight in weights for part in parts(column)]), bias, unit
+
+    def quantity(self, arithmetic: Arithmetic, row: int, parts: Parts) -> Quantity:
+        return arithmetic.linear(*self.terms(row, parts), self.activation)
 
 
 class Output:
@@ -205,7 +206,7 @@ class Output:
         (score,) = self.score(features)
         return score > 0 if self.strict else score >= 0
 
-    def literals(self, arithmetic: Arithmetic, parts: Callable[[int], Sequence[Quantity]]) -> tuple[int, int]:
+    def literals(self, arithmetic: Arithmetic, parts: Parts) -> tuple[int, int]:
         """For: it surely accepts, and it may accept."""
         low, high = self._unit.quantity(arithmetic, 0, parts)
         surely, possibly = arithmetic.unary.positive(low), arithmetic.unary.positive(high)

@@ -5,7 +5,8 @@ An argument for the claim has a step for each size. A step either has every inpu
 which are evaluated. Both sides treat all nodes alike, so gates are needed only for the first node of a graph.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -20,13 +21,13 @@ from nesyformal.encodings.neurons import Encoding
 from nesyformal.errors import InputError, confirm
 from nesyformal.logic.classifiers import Classifier, GraphFormula, StringSentence
 from nesyformal.logic.structure import Gates
+from nesyformal.networks.graph_network import GraphNetwork
 from nesyformal.networks.structured import StructuredNetwork
 from nesyformal.networks.transformer import Transformer
 from nesyformal.results import Counterexample, Result, refuted
 from nesyformal.theory import Claim, Theory
 
 MAX_LEVELS = 2**14
-MAX_EVALUATED = 2**20
 
 
 class Question:
@@ -54,10 +55,29 @@ class Question:
         if isinstance(self.network, Transformer):
             self.network.check_length(self.inputs.sizes[-1])
         self.formula = formula
+        self._faultless: set[int] = set()
 
     def failure(self, size: Any, digits: Any) -> tuple[str, Counterexample] | None:
         check_time("evaluating the network")
         return disagreement(self.network, self.formula, self.inputs.structure(size, digits))
+
+    def failing(self, size: int) -> Iterator[Sequence[int]]:
+        """By evaluating every input of this size, up to renaming: those on which the two sides disagree."""
+        confirm(self.inputs.evaluations(size), "there are too many inputs to evaluate")
+        if size in self._faultless:
+            return
+        candidates: Iterable[Sequence[int]] = self.inputs.every(size)
+        if isinstance(self.network, GraphNetwork) and isinstance(self.inputs, Graphs):
+            from nesyformal.claims.structures.sweep import suspects
+
+            candidates = suspects(self.network, self.formula, self.inputs, size)
+        faultless = True
+        for digits in candidates:
+            if self.failure(size, digits):
+                faultless = False
+                yield digits
+        if faultless:
+            self._faultless.add(size)
 
 
 class Comparison:
@@ -137,21 +157,15 @@ def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result
 
 
 def _check_step(context: Context, question: Question, size: int, step: Mapping[str, Any]) -> None:
-    if "levels" in step:
-        levels, evaluated = step["levels"], step.get("exceptions", ())
-        confirm(type(levels) is int and 1 <= levels <= MAX_LEVELS, "the levels are out of range")
-    else:
-        confirm(question.inputs.count(size) <= MAX_EVALUATED, "there are too many inputs to evaluate")
-        evaluated = question.inputs.every(size)
-    confirm(not any(question.failure(size, digits) for digits in evaluated), "an input is a counterexample")
-    if "levels" in step:
-        comparison = Comparison.of(context, question, size)
-        context.impossible(comparison.open(levels), *map(comparison.other_than, evaluated))
+    if "levels" not in step:
+        confirm(next(question.failing(size), None) is None, "an input is a counterexample")
+        return
+    levels, exceptions = step["levels"], step.get("exceptions", ())
+    confirm(type(levels) is int and 1 <= levels <= MAX_LEVELS, "the levels are out of range")
+    confirm(not any(question.failure(size, digits) for digits in exceptions), "an input is a counterexample")
+    comparison = Comparison.of(context, question, size)
+    context.impossible(comparison.open(levels), *map(comparison.other_than, exceptions))
 
 
 def _rough(count: int) -> str:
-    if count < 10**15:
-        return f"{count:,}"
-    from decimal import Decimal
-
-    return f"{Decimal(count):.1e}".replace("+", "")
+    return f"{count:,}" if count < 10**15 else f"{Decimal(count):.1e}".replace("+", "")

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from itertools import combinations, combinations_with_replacement, product
-from math import prod
+from math import factorial, prod
 from typing import Any, ClassVar, TypeVar
 
 from nesyformal.circuit import TRUE, Circuit
@@ -18,6 +18,10 @@ T = TypeVar("T")
 Slot = tuple[str, tuple[int, ...]]  # what a digit tells, and of which elements
 
 TOKEN, EDGE = "token", "edge"
+
+_MAX_STRINGS = 2**20
+_MAX_GRAPHS = 2**30  # up to renaming
+_MAX_LISTED_NODES = 8
 
 
 class Inputs(ABC):
@@ -62,6 +66,10 @@ class Inputs(ABC):
 
     def count(self, size: int) -> int:
         return prod(self.radices(size))
+
+    def evaluations(self, size: int) -> int | None:
+        """About how many inputs must be evaluated to cover them all; None if that is too many."""
+        return count if (count := self.count(size)) <= _MAX_STRINGS else None
 
     def every(self, size: int) -> Iterator[tuple[int, ...]]:
         return product(*map(range, self.radices(size)))
@@ -129,6 +137,10 @@ class Graphs(Inputs):
         # The first node's edges lead, so that a canonical graph has its neighbours together.
         leading = size - 1 + self.self_loops
         return edges[:leading] + labels + edges[leading:]
+
+    def evaluations(self, size: int) -> int | None:
+        count = self.count(size) // factorial(size) + 1
+        return count if count <= _MAX_GRAPHS and size + self.self_loops <= _MAX_LISTED_NODES else None
 
     def describe(self) -> str:
         loops = "with or without self-loops" if self.self_loops else "without self-loops"

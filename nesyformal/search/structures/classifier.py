@@ -1,12 +1,11 @@
 """Takes the sizes in turn, so that a counterexample is small, and refines the enclosure where it must."""
 
-from collections.abc import Iterator
 from itertools import islice
 from random import Random
 from typing import Any
 
 from nesyformal.circuit.quantities import TooLarge
-from nesyformal.claims.structures.classifier import MAX_EVALUATED, Comparison, Question, question_of
+from nesyformal.claims.structures.classifier import Comparison, Question, question_of
 from nesyformal.context import Context
 from nesyformal.engines.boolean import Assignment, TooHard, solver_for
 from nesyformal.errors import Undecided
@@ -14,7 +13,8 @@ from nesyformal.theory import Claim
 
 _LEVELS = (32, 64, 128, 256, 512, 1024, 4096)
 _EXCEPTIONS = 12  # for one size, before the enclosure is refined
-_CHEAP_TO_EVALUATE = 2**10
+_EVALUATIONS_PER_CONFLICT = {"graphs": 1000, "strings": 1}
+_FREE_CONFLICTS = 1_000
 _EASY_CONFLICTS = 20_000
 _PROBES = 24  # for each size
 _PROBED_SIZES = 8
@@ -63,52 +63,54 @@ class _Search:
         return True
 
     def _step(self, size: int) -> dict[str, Any]:
-        count = self.inputs.count(size)
+        """Gates get about as much effort as it would take to evaluate every input, if that can be done."""
+        evaluations = self.inputs.evaluations(size)
+        effort = evaluations and evaluations // _EVALUATIONS_PER_CONFLICT[self.question.network.family]
+        cause = "the network's output comes too close to its threshold for the finest enclosure"
         try:
-            while self.levels:
-                exceptions = []
-                for digits in self._left_open(size, self.levels[0]):
-                    if not self._fails(size, digits):
-                        exceptions.append(digits)
-                    if len(exceptions) > _EXCEPTIONS:
-                        break
-                else:
-                    return {"levels": self.levels[0]} | ({"exceptions": exceptions} if exceptions else {})
-                if count <= _CHEAP_TO_EVALUATE:
-                    break
+            while self.levels and (effort is None or self._worth_trying(effort)):
+                if step := self._enclosed(size, self.levels[0], effort):
+                    return step
                 self._probe(size)
                 self.levels.pop(0)
-            cause = "the network's output comes too close to its threshold for the finest enclosure"
-        except TooLarge as error:
+        except (TooLarge, TooHard) as error:
             cause = str(error)
             self._probe(size)
-        if count > MAX_EVALUATED:
+        if evaluations is None:
             raise Undecided(f"{cause}; try a smaller bound, or weights with fewer digits")
-        for each in self.inputs.every(size):
-            self._fails(size, list(each))
+        for digits in self.question.failing(size):
+            self._fails(size, list(digits))
         return {}
 
-    def _left_open(self, size: int, levels: int) -> Iterator[Digits]:
+    def _worth_trying(self, effort: int) -> bool:
+        return self.levels[0] == _LEVELS[0] or self.levels[0] ** 2 <= effort
+
+    def _enclosed(self, size: int, levels: int, effort: int | None) -> dict[str, Any] | None:
+        """A step, unless the enclosure leaves too many inputs open."""
         comparison = Comparison.of(self.context, self.question, size)
         circuit = self.context.circuit
         rungs = [rung for axis in comparison.axes for rung in axis]
-        conditions = [comparison.open(levels)]
-        while (found := self._find(size, conditions)) is not None:
+        conditions, exceptions = [comparison.open(levels)], []
+        while (found := self._find(size, conditions, effort)) is not None:
             digits = _digits(circuit.evaluate(rungs, found), comparison)
             if self.question.failure(size, digits):
                 smallest = self.solver.smallest(circuit.all_of(conditions), found, rungs)
                 smaller = _digits(circuit.evaluate(rungs, smallest), comparison)
                 digits = smaller if self.question.failure(size, smaller) else digits
-            yield digits
+            if not self._fails(size, digits):
+                exceptions.append(digits)
+            if len(exceptions) > _EXCEPTIONS:
+                return None
             conditions.append(comparison.other_than(digits))
+        return {"levels": levels} | ({"exceptions": exceptions} if exceptions else {})
 
-    def _find(self, size: int, conditions: list[int]) -> Assignment | None:
-        if not self.probed:
+    def _find(self, size: int, conditions: list[int], effort: int | None) -> Assignment | None:
+        if not self.probed and (effort is None or effort > _EASY_CONFLICTS):
             try:
                 return self.solver.find(*conditions, conflicts=_EASY_CONFLICTS)
             except TooHard:
                 self._probe(size)
-        return self.solver.find(*conditions)
+        return self.solver.find(*conditions, conflicts=None if effort is None else effort + _FREE_CONFLICTS)
 
     def _probe(self, least: int) -> None:
         """Before a hard proof, try random inputs of the sizes to come: a fault may show only on larger ones."""
