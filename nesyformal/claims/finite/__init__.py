@@ -10,6 +10,7 @@ KINDS = {
     "neural-model": Kind("encodes"),
     "semantic-encoding": Kind("encodes"),
     "entails": Kind("encodes", required=("formula",)),
+    "classifier": Kind("classifier", required=("output", "formula")),
     "one-step": Kind("one_step"),
     "theorem-4.1": Kind("theorem_4_1"),
 }
@@ -21,6 +22,6 @@ def applies(theory: Theory, claim: Claim) -> bool:
         return False
     if claim.kind in ("one-step", "theorem-4.1"):
         return knowledge is not None and knowledge.logic == "program"
-    if claim.kind == "entails":
+    if claim.kind in ("entails", "classifier"):
         return knowledge is None or knowledge.two_valued
     return claim.kind == "converges" or isinstance(knowledge, BooleanKnowledge)
