@@ -3,6 +3,7 @@
 import argparse
 import gc
 import os
+import re
 import sys
 from collections.abc import Sequence
 
@@ -15,19 +16,34 @@ BAD_INPUT, UNDECIDED, INTERRUPTED, BROKEN_PIPE = 2, 3, 130, 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(prog="nesyformal", description="A model checker for neuro-symbolic AI.")
+    parser = argparse.ArgumentParser(
+        prog="nesyformal",
+        description="A model checker for neuro-symbolic AI. To start: nesyformal init, then nesyformal check theory.toml",
+        epilog="exit status: 0 all as expected, 1 a verdict or certificate is not, 2 bad input, 3 undecided",
+    )
     parser.add_argument("--version", action="version", version=f"nesyformal {__version__}")
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
     names = plugins.names("commands")
     if words and words[0] not in names and not words[0].startswith("-"):
-        parser.error(f"unknown command {words[0]!r}; {suggest(words[0], names)}")
+        is_path = words[0].lower().endswith(".toml") or os.path.isdir(words[0])
+        remedy = f"did you mean `nesyformal check {words[0]}`?" if is_path else suggest(words[0], names)
+        parser.error(printable(f"unknown command {words[0]!r}; {remedy}"))
     for name in [name for name in names if [name] == words[:1]] or names:
         command = plugins.load("commands", name, "command")
         summary = (command.__doc__ or "").partition("\n")[0]
         subparser = subparsers.add_parser(name, help=summary, description=summary)
         command.configure(subparser)
         subparser.set_defaults(run=command.run)
-    arguments = parser.parse_args(words)
+    if not words:
+        parser.print_help(sys.stderr)
+        return BAD_INPUT
+    arguments, strays = parser.parse_known_args(words)
+    if strays:
+        options = re.findall(r"--[\w-]+", subparser.format_usage())
+        remedy = (
+            suggest(strays[0], options, "see --help") if strays[0][:1] == "-" else "put files before options"
+        )
+        subparser.error(printable(f"unexpected argument {strays[0]!r}; {remedy}"))
     try:
         return int(arguments.run(arguments))
     except InputError as error:
@@ -55,5 +71,10 @@ def run() -> None:
         sys.stdout.flush()
     except BrokenPipeError:
         code = BROKEN_PIPE
+    except Exception as error:  # Python's own exit status, 1, would read as a verdict
+        from nesyformal.runner.workers import internal_error
+
+        print(printable(f"unknown: {internal_error(error)}"), file=sys.stderr)
+        code = UNDECIDED
     sys.stderr.flush()
     os._exit(code)

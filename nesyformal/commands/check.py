@@ -30,8 +30,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--proofs", metavar="DIR", help="keep a certificate for each decided claim in DIR")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="send the claims to this Dask scheduler")
-    parser.add_argument("--junit", metavar="FILE", help="write a JUnit XML report")
-    parser.add_argument("--html", metavar="FILE", help="write a self-contained page")
+    parser.add_argument("--junit", type=_report_file, metavar="FILE", help="write a JUnit XML report")
+    parser.add_argument("--html", type=_report_file, metavar="FILE", help="write a self-contained page")
+
+
+def _report_file(path: str) -> str:
+    """`check --html a.toml b.toml` must not write over a.toml."""
+    if path.lower().endswith(".toml"):
+        raise argparse.ArgumentTypeError(f"{path} would be a theory file; name the report to write")
+    return path
 
 
 def run(arguments: argparse.Namespace) -> int:

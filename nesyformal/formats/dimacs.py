@@ -7,7 +7,7 @@ from nesyformal.logic.formula import Formula, Node
 from nesyformal.logic.knowledge import Source
 from nesyformal.logic.propositional import Propositional, Sentence
 
-MAX_VARIABLES = 10_000_000
+MAX_VARIABLES = 2_000_000
 
 _HEADER = re.compile(r"p\s+cnf\s+(\d{1,12})\s+(\d{1,12})", re.IGNORECASE | re.ASCII)
 _LITERALS = re.compile(r"(?:[-+]?[0-9]{1,12}(?:\s++|$))++")
@@ -36,9 +36,15 @@ def read_dimacs(source: Source) -> Cnf:
     cnf: Cnf | None = None
     declared = header_line = 0
     clause: list[int] = []
-    for line, raw in source.lines():
+    lines = source.lines()
+    for line, raw in lines:
         text = raw.strip()
         if text in ("%", "\x1a"):  # SATLIB's ending; the 0 that follows is not a clause
+            for later, rest in lines:
+                if rest.strip() not in ("", "0", "\x1a") and _LITERALS.fullmatch(rest.strip()):
+                    raise source.error(
+                        later, f"a clause follows the ending on line {line}", "remove one of them"
+                    )
             break
         if not text or text[0] in "cC":
             continue

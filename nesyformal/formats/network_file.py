@@ -26,7 +26,7 @@ def load_network(path: FilePath) -> BaseNetwork:
         if network := load_theory(name).network:
             return network
         raise InputError("the theory has no network", "add [network]", name)
-    return _from_file(name, Table({}, Source("", name)))
+    return _from_file(name, Table({}, Source("", name)), None)
 
 
 def save_network(network: BaseNetwork, path: FilePath) -> None:
@@ -48,7 +48,7 @@ def read_network(table: Table, knowledge: Knowledge | None) -> BaseNetwork:
         with table.at("encoder"):
             return encode(table.get("encoder", str), knowledge, **table.without("encoder").entries)
     if "file" in table and "type" not in table:
-        return _from_file(table.file("file"), table)
+        return _from_file(table.file("file"), table, knowledge)
     return _of_type(table)
 
 
@@ -68,7 +68,7 @@ def encode(method: str, knowledge: Knowledge | None, /, **options: Any) -> BaseN
     return encoder.encode(knowledge, **options)  # type: ignore[no-any-return]
 
 
-def _from_file(path: str, table: Table) -> BaseNetwork:
+def _from_file(path: str, table: Table, knowledge: Knowledge | None) -> BaseNetwork:
     """Keys beside `file` override those in it."""
     suffix = os.path.splitext(path)[1].lower()
     if suffix == ".bnet":
@@ -89,8 +89,12 @@ def _from_file(path: str, table: Table) -> BaseNetwork:
         raise stored.error("format", f"the network has format {version}", "upgrade nesyformal")
     stored = stored.without("format")
     stored.entries |= table.without("file").entries
+    if stored.get("file", str, "").lower().endswith(".json"):
+        raise stored.error("file", "one .json network names another", "name that one in the theory")
     try:
-        return _of_type(stored)
+        return (
+            read_network(stored, knowledge) if "file" in stored or "encoder" in stored else _of_type(stored)
+        )
     except InputError as error:
         for key in table.without("file").entries:
             if key in error.cause:

@@ -18,6 +18,9 @@ from nesyformal.logic.knowledge import Source
 T = TypeVar("T")
 
 REQUIRED: Any = object()
+MAX_KEY_PARTS = 100  # tomllib's time and memory are quadratic in them
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_LONG_KEY = re.compile(rf"\n[ \t\[]*+(?:{_KEY_PART}\.){{{MAX_KEY_PARTS},}}+{_KEY_PART}[=\]]")
 _TYPE_NAMES = {
     str: "text in quotes",
     int: "a whole number",
@@ -152,6 +155,9 @@ def read_table(path: FilePath) -> Table:
     source = read_source(path)
     is_json = os.fspath(path).lower().endswith(".json")
     language = "JSON" if is_json else "TOML"
+    if not is_json and (key := _LONG_KEY.search("\n" + source.text)):
+        line = source.text.count("\n", 0, key.start()) + 1
+        raise source.error(line, f"a dotted key has over {MAX_KEY_PARTS} parts", "flatten it")
     try:
         if is_json:
             entries = json.loads(source.text, parse_float=Decimal, object_pairs_hook=_without_repeats)

@@ -6,7 +6,7 @@ from typing import Any
 
 if find_spec("torch") is None:
     raise ModuleNotFoundError(
-        "nesyformal.learning needs the `torch` extra; run: pip install torch rich", name="torch"
+        "nesyformal.learning needs the `torch` extra; run: pip install torch", name="torch"
     )
 
 _MODULES = {
