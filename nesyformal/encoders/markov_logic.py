@@ -7,7 +7,7 @@ units to distort the distribution.
 from collections import defaultdict
 from fractions import Fraction
 
-from nesyformal.errors import InputError
+from nesyformal.errors import InputError, located
 from nesyformal.exact import Number
 from nesyformal.logic.formula import Formula
 from nesyformal.logic.penalty import Penalty
@@ -19,14 +19,16 @@ LOGICS = ("penalty",)
 
 
 def encode(knowledge: Penalty, temperature: Number = 1, base: Number | None = None) -> StochasticNetwork:
+    failures = []
     for sentence in knowledge.sentences:
-        if sentence.weight is None:
-            cause = "an infinite weight would cut the Gibbs sampler's states apart"
-            raise InputError(cause, "give the sentence a large finite weight", sentence.file, sentence.line)
-    penalty = combined((each.weight or 0, indicators(each.formula)[1]) for each in knowledge.sentences)
+        with located(sentence.file, sentence.line):
+            if sentence.weight is None:
+                cause = "an infinite weight would cut the Gibbs sampler's states apart"
+                raise InputError(cause, "give the sentence a large finite weight")
+            failures.append((sentence.weight, indicators(sentence.formula)[1]))
     sums: dict[str, dict[str, Fraction]] = {atom: defaultdict(Fraction) for atom in knowledge.atoms}
     biases = dict.fromkeys(knowledge.atoms, Fraction(0))
-    for cube, size in in_order(penalty):
+    for cube, size in in_order(combined(failures)):
         for atom, sign in cube:
             saved = -size if sign else size
             others = sorted(cube - {(atom, sign)})

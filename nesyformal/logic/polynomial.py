@@ -1,17 +1,19 @@
 """Pseudo-Boolean polynomials: the common form of a penalty function and an energy function."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import reduce
+from math import prod
 
 from nesyformal.errors import InputError
 from nesyformal.logic.formula import Formula
 
 Cube = frozenset[tuple[str, bool]]  # a product of literals
 Polynomial = dict[Cube, int | Fraction]
+Indicators = tuple[Polynomial, Polynomial]  # 1 where a formula holds, and 1 where it fails
 
 ONE: Cube = frozenset()
 MAX_TERMS = 100_000
+_FEW_TERMS = 12
 
 
 class TooManyTerms(InputError):
@@ -48,24 +50,37 @@ def multiplied(left: Polynomial, right: Polynomial) -> Polynomial:
     )
 
 
-def indicators(formula: Formula) -> tuple[Polynomial, Polynomial]:
-    """Polynomials that are 1 where the formula holds, and where it fails. A clause fails on one cube."""
+def _product(factors: Sequence[Polynomial]) -> Polynomial:
+    """By halves, so that a long conjunction is not copied once for each literal."""
+    if len(factors) < 2:
+        return factors[0] if factors else {ONE: 1}
+    return multiplied(_product(factors[: len(factors) // 2]), _product(factors[len(factors) // 2 :]))
 
-    def atom(name: str) -> tuple[Polynomial, Polynomial]:
+
+def indicators(formula: Formula, name: Callable[[Indicators], str] | None = None) -> Indicators:
+    """A clause fails on one cube. Where terms would multiply, `name` gives an atom to stand for a part."""
+
+    def atom(name: str) -> Indicators:
         return variable(name), {frozenset({(name, False)}): 1}
 
-    def connect(kind: str, operands: list[tuple[Polynomial, Polynomial]]) -> tuple[Polynomial, Polynomial]:
+    def shortened(operands: list[Indicators], sizes: list[int]) -> list[Indicators]:
+        if name is None or prod(sizes) <= _FEW_TERMS:
+            return operands
+        return [atom(name(operand)) if size > 1 else operand for operand, size in zip(operands, sizes)]
+
+    def connect(kind: str, operands: list[Indicators]) -> Indicators:
         if kind == "not":
             return operands[0][::-1]
         if kind in ("xor", "iff"):
-            (a, not_a), (b, not_b) = operands
+            (a, not_a), (b, not_b) = shortened(operands, [len(x) + len(y) - 1 for x, y in operands])
             same = combined([(1, multiplied(a, b)), (1, multiplied(not_a, not_b))])
             different = combined([(1, multiplied(a, not_b)), (1, multiplied(not_a, b))])
             return (same, different) if kind == "iff" else (different, same)
         conjunction = kind in ("and", "true")
         if kind == "implies":
             operands[0] = operands[0][::-1]
-        product = reduce(multiplied, [operand[not conjunction] for operand in operands], {ONE: 1})
+        operands = shortened(operands, [len(operand[not conjunction]) for operand in operands])
+        product = _product([operand[not conjunction] for operand in operands])
         rest = combined([(1, {ONE: 1}), (-1, product)])
         return (product, rest) if conjunction else (rest, product)
 
@@ -80,7 +95,7 @@ def expanded(polynomial: Polynomial) -> Polynomial:
         if 2 ** len(negative) > MAX_TERMS:
             raise TooManyTerms
         positive: Polynomial = {frozenset(literal for literal in cube if literal[1]): 1}
-        return reduce(multiplied, [{ONE: 1, frozenset({(atom, True)}): -1} for atom in negative], positive)
+        return _product([positive, *({ONE: 1, frozenset({(atom, True)}): -1} for atom in negative)])
 
     return combined((coefficient, monomials(cube)) for cube, coefficient in polynomial.items())
 

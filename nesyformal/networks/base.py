@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from fractions import Fraction
 from typing import Any
 
-from nesyformal.circuit import Circuit
+from nesyformal.circuit import TRUE, Circuit
 from nesyformal.errors import InputError
 
 Value = int | Fraction
@@ -42,6 +42,10 @@ class FiniteDynamics(BaseNetwork, ABC):
     @abstractmethod
     def next_bits(self, circuit: Circuit, bits: Sequence[int], shapes: str) -> list[int]:
         """The same update as gates. `shapes` holds the simplifier's witnesses, which are checked here."""
+
+    def has_state(self, circuit: Circuit, bits: Sequence[int]) -> int:
+        """The literal for: the network has this combination of values. Updates keep it true."""
+        return TRUE
 
     def fits_machine_integers(self) -> bool:
         """Whether `update` is exact on arrays of int64."""

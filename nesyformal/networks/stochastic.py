@@ -17,6 +17,8 @@ from nesyformal.networks.base import BINARY, BaseNetwork, State, Value
 from nesyformal.networks.network import neurons_from_arrays
 from nesyformal.networks.neuron import Neuron, NeuronError
 
+Bits = tuple[int, ...]
+
 ACTIVATIONS = ("step", "bernoulli", "logistic")
 TIES = {
     "fire": "a neuron whose sum is 0 fires",
@@ -68,8 +70,8 @@ class StochasticNetwork(BaseNetwork):
         self.base = None if base is None or base == "e" else exact(base)
         if self.temperature <= 0:
             raise InputError(f"temperature is {temperature}", "give a positive number, or use step neurons")
-        if self.base is not None and not 1 < self.base < 10**100:
-            raise InputError(f"base is {base}", 'give a number above 1, or "e"')
+        if self.base is not None and not Fraction(1001, 1000) <= self.base <= 10**100:
+            raise InputError(f"base is {base}", 'give a number from 1.001 to 1e100, or "e"')
         self.neurons = dict(neurons)
         self.names = list(neurons)
         self.index = {name: position for position, name in enumerate(neurons)}
@@ -132,23 +134,25 @@ class StochasticNetwork(BaseNetwork):
                 terms.append((weight * (high - low), self.index[source]))
                 reads.update([self.index[source]] if weight else ())
             else:
-                terms.append((weight, formula := self._formula(source)))
+                terms.append((weight, formula := self._formula(source, neuron.formula is None)))
                 reads.update(map(self.index.__getitem__, formula.atoms))
         scale = lcm(bias.denominator, *[weight.denominator for weight, _ in terms])
         whole = [(int(weight * scale), source) for weight, source in terms if weight]
         rule = _STEP_RULES[self.ties] if neuron.activation == "step" else (0, 1, scale - 1)
         return Unit(neuron.activation, whole, int(bias * scale), scale, sorted(reads), *rule)
 
-    def _formula(self, source: str) -> Formula:
+    def _formula(self, source: str, is_weighted: bool) -> Formula:
+        """A weight's source that is no formula over neurons is taken for a misspelt name."""
         try:
             formula = parse_formula(source, signed_atoms=True)
         except InputError:
+            if not is_weighted:
+                raise
             formula = Formula.atom(source)
-        for name in formula.atoms or [source]:
+        for name in formula.atoms or [source] * is_weighted:
             if name not in self.index:
-                raise InputError(
-                    f"a weight comes from the unknown neuron {name!r}", suggest(name, self.index)
-                )
+                what = "a weight comes from" if is_weighted else "its formula names"
+                raise InputError(f"{what} the unknown neuron {name!r}", suggest(name, self.index))
         return formula
 
     def total(self, position: int, bits: Any) -> Any:
@@ -201,19 +205,17 @@ class StochasticNetwork(BaseNetwork):
         short = abs(power) * self.base.numerator.bit_length() <= _MAX_EXACT_ODDS_BITS
         return self.base ** int(power) if short else None
 
-    def successors(self, bits: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
-        """The states that one update gives with a positive probability, by plain evaluation."""
-        choices = [
-            [
-                bit
-                for bit, possible in enumerate(self.outcomes(position, self.total(position, bits)))
-                if possible
-            ]
-            for position in range(len(bits))
-        ]
-        if not self.asynchronous:
-            return product(*choices)
-        return ((*bits[:at], bit, *bits[at + 1 :]) for at, own in enumerate(choices) for bit in own)
+    def choices(self, position: int, bits: Sequence[int]) -> list[int]:
+        """The bits that an update may leave the neuron with."""
+        outcomes = self.outcomes(position, self.total(position, bits))
+        return [bit for bit, possible in enumerate(outcomes) if possible]
+
+    def successors(self, bits: Bits, among: Collection[int] | None = None) -> Iterator[Bits]:
+        """The states that one update gives with a positive probability, if only the neurons `among` take part."""
+        positions = range(len(bits)) if among is None else among
+        if self.asynchronous:
+            return ((*bits[:at], bit, *bits[at + 1 :]) for at in positions for bit in self.choices(at, bits))
+        return product(*[self.choices(at, bits) if at in positions else [bit] for at, bit in enumerate(bits)])
 
     def sample(self, state: Sequence[Value], random: Random) -> State:
         """The state after one update."""

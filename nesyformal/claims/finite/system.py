@@ -26,12 +26,13 @@ class System:
         self.bits = [circuit.input(f"bit {position}") for position in range(self.spans[-1][1])]
         self.nexts = network.next_bits(circuit, self.bits, shapes)
         # "At least v2" implies "at least v1". Updates keep this true.
-        self.valid = circuit.all_of(
+        ordered = circuit.all_of(
             circuit.any_of((lower, -upper))
             for start, end in self.spans
             if end - start > 1
             for lower, upper in pairwise(self.bits[start:end])
         )
+        self.valid = circuit.all_of((ordered, network.has_state(circuit, self.bits)))
 
     @cached_property
     def _shift(self) -> dict[int, int]:

@@ -7,12 +7,15 @@ from nesyformal.context import Context
 from nesyformal.encodings.neurons import NeuronReading
 from nesyformal.logic.program import Program
 from nesyformal.networks.consequence import ConsequenceOperator
+from nesyformal.networks.network import Network
 from nesyformal.theory import Theory
 
 
 def may_apply(theory: Theory) -> bool:
     """All but `one-step`."""
     reading = theory.reading
+    if not isinstance(theory.network, Network):  # another kind may lack some states
+        return False
     onto = isinstance(reading, NeuronReading) and not reading.constant_atoms()
     return onto and isinstance(theory.knowledge, Program) and theory.encoding.aggregation == "union"
 

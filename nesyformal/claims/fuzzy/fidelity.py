@@ -8,6 +8,7 @@ from typing import Any
 from nesyformal.claims.fuzzy.encodes import with_broken_sentences
 from nesyformal.claims.fuzzy.grid import Grid
 from nesyformal.claims.fuzzy.probe import Probe, fuzzy_of, member_of
+from nesyformal.claims.fuzzy.reals import stored_degree
 from nesyformal.claims.stochastic.verdict import compared, required_fidelity
 from nesyformal.context import Context
 from nesyformal.errors import confirm
@@ -21,12 +22,12 @@ def validate(theory: Theory, claim: Claim) -> None:
 
 
 def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result:
-    """`probes` are each a bound with its argument. The paper's infimum over an empty M_N would be 1; that is refuted."""
+    """`probes` are each a bound with its argument. An empty M_N, whose infimum would be 1, is refuted."""
     knowledge = fuzzy_of(context.theory)
     low, high, worst = Fraction(0), Fraction(1), None
     confirm(argument["probes"], "nothing shows that M_N is not empty")
     for stored in argument["probes"]:
-        probe = Probe(context, knowledge, Fraction(stored["bound"]), stored["strict"] is True)
+        probe = Probe(context, knowledge, stored_degree(stored["bound"]), stored["strict"] is True)
         if outcome := probe.judge(stored):
             low = max(low, probe.bound)
         elif (member := member_of(outcome)) is None:

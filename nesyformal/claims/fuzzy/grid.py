@@ -37,9 +37,8 @@ class Grid(Reading):
                 "fuzzy knowledge needs a neuron for each atom", "use the default type of encoding"
             )
         self.degrees: dict[str, list[Fraction]] = {}  # by atom, ascending
-        self._steps: dict[
-            str, tuple[str, int, Value]
-        ] = {}  # for each two-valued atom: its neuron, bit and value
+        # For each two-valued atom: its neuron, bit and value.
+        self._steps: dict[str, tuple[str, int, Value]] = {}
         self._atoms: dict[str, list[str]] = {}
         self._widths: dict[str, int] = {}
         for name, values in zip(getattr(network, "names", ()), getattr(network, "values", ())):

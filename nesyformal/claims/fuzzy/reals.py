@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
 
 from nesyformal.errors import confirm
 from nesyformal.logic.fuzzy import Degrees, Fuzzy
@@ -35,8 +34,13 @@ class Reals:
         return some(every(self.terms[atom].equals(degree) for atom, degree in cube.items()) for cube in cubes)
 
 
-def stored_degrees(stored: Mapping[str, Any], atoms: Iterable[str] | None = None) -> dict[str, Fraction]:
+def stored_degree(text: str) -> Fraction:
+    numerator, _, denominator = text.partition("/")  # `Fraction` would expand 1e999999999
+    degree = Fraction(int(numerator), int(denominator or 1))
+    confirm(0 <= degree <= 1, "a stored degree is outside [0, 1]")
+    return degree
+
+
+def stored_degrees(stored: Mapping[str, str], atoms: Iterable[str] | None = None) -> dict[str, Fraction]:
     """Of `atoms`, with 0 for those that are left out, or of the atoms that are there."""
-    degrees = {atom: Fraction(stored.get(atom, 0)) for atom in (stored if atoms is None else atoms)}
-    confirm(all(0 <= degree <= 1 for degree in degrees.values()), "a stored degree is outside [0, 1]")
-    return degrees
+    return {atom: stored_degree(stored.get(atom, "0")) for atom in (stored if atoms is None else atoms)}

@@ -9,6 +9,7 @@ from typing import Any
 import numpy
 from numpy.typing import NDArray
 
+from nesyformal.claims.stochastic.moves import MAX_LISTED_NEURONS
 from nesyformal.clock import check_time
 from nesyformal.errors import Undecided
 from nesyformal.kernels import compiled
@@ -16,7 +17,8 @@ from nesyformal.networks.stochastic import StochasticNetwork
 
 Array = NDArray[Any]
 
-MAX_NEURONS = 20
+# Twenty chances that are each 2^−44 out, and sums of 2^11 rounded terms, leave a factor of 3 to spare.
+ERROR = 2.0**-37
 _MAX_NODES = 20_000_000
 _INTERPRETED_EDGES = 400_000
 _MAX_FACTOR_ENTRIES = 2**24
@@ -26,10 +28,10 @@ class Chain:
     def __init__(self, network: StochasticNetwork, members: Iterable[int]):
         self.network = network
         self.members = list(members)
-        if len(self.members) > MAX_NEURONS:
+        if len(self.members) > MAX_LISTED_NEURONS:
             raise Undecided(
                 f"{len(self.members)} stochastic neurons have too many states to list; "
-                f"try at most {MAX_NEURONS}, or symmetric weights and asynchronous updates"
+                f"try at most {MAX_LISTED_NEURONS}, or symmetric weights and asynchronous updates"
             )
         self.states = states = numpy.arange(1 << len(self.members), dtype=numpy.int32)
         units = [network.units[position] for position in self.members]
@@ -93,9 +95,8 @@ class Chain:
     def _cubes(self) -> tuple[Array, Array]:
         """A state's successors are a cube. A cube leads to its two halves, so states share their edges."""
         width, size = len(self.members), len(self.states)
-        pointing = (
-            self.free.astype(numpy.int64) << width | self.certain
-        )  # a cube without free bits is a state
+        # A cube without free bits is a state.
+        pointing = self.free.astype(numpy.int64) << width | self.certain
         targets = numpy.zeros(size, numpy.int64)
         for k in range(width):
             check_time("listing the transitions")
@@ -168,8 +169,8 @@ class Chain:
         ever_free, examples = int(numpy.bitwise_or.reduce(self.free)), self.rows[0]
         grouping = [k for k in range(len(self.members)) if not ever_free >> k & 1][:10]
         others = [k for k in range(len(self.members)) if k not in grouping]
-        halves = others[: len(others) // 2], others[len(others) // 2 :]
-        if len(examples) << len(halves[1]) > _MAX_FACTOR_ENTRIES:
+        first, second = others[: len(others) // 2], others[len(others) // 2 :]
+        if len(examples) << len(second) > _MAX_FACTOR_ENTRIES:
             raise Undecided("the network has too many transitions to average over; try at most 16 neurons")
 
         def outcomes(half: Sequence[int], rows: Array) -> Array:
@@ -181,15 +182,13 @@ class Chain:
 
         corners = self.certain[examples] & sum(1 << k for k in grouping)
         groups = grouped(corners, numpy.arange(len(examples)))
-        cells = numpy.bitwise_or.outer(*(subsets(half) for half in halves))
-        return cells, [(corner, rows, *(outcomes(half, rows) for half in halves)) for corner, rows in groups]  # type: ignore[misc]
+        cells = numpy.bitwise_or.outer(_subsets(first), _subsets(second))
+        return cells, [
+            (corner, rows, outcomes(first, rows), outcomes(second, rows)) for corner, rows in groups
+        ]
 
 
-# Twenty chances that are each 2^−44 out, and sums of 2^11 rounded terms, leave a factor of 3 to spare.
-ERROR = 2.0**-37
-
-
-def subsets(positions: Sequence[int]) -> Array:
+def _subsets(positions: Sequence[int]) -> Array:
     masks = numpy.zeros(1, numpy.int32)
     for position in positions:
         masks = numpy.concatenate([masks, masks | 1 << position])

@@ -5,7 +5,7 @@ from typing import Any
 
 from nesyformal.claims.finite.system import system_of
 from nesyformal.claims.stochastic.moves import Moves
-from nesyformal.claims.stochastic.recurrent import at_rest, recurrent, replayed, require_complete
+from nesyformal.claims.stochastic.recurrent import at_rest, recurrent, replayed, require
 from nesyformal.context import Context
 from nesyformal.errors import confirm
 from nesyformal.results import Counterexample, Result, refuted
@@ -15,7 +15,7 @@ from nesyformal.theory import Claim
 def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result:
     moves, description = Moves.of(context), argument["recurrent"]
     network = moves.network
-    require_complete(context, description)
+    require(context, description, complete=not argument["states"])
     system = system_of(at_rest(context, description), "")
     counterexamples = []
     for stored in argument["states"]:

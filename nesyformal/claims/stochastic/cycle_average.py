@@ -1,8 +1,12 @@
-"""Fid_prob of a deterministic network: the share of good states on each cycle, weighted by the mass that enters it."""
+"""Fid_prob of a deterministic network: the share of good states on each cycle, weighted by the mass that enters it.
+
+The cycles are those of N, which is t_c updates.
+"""
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from itertools import accumulate
+from itertools import accumulate, pairwise
+from math import gcd
 from typing import Any
 
 from nesyformal.claims.stochastic.initial import Chances, mass_by, masses
@@ -16,7 +20,9 @@ def by_table(measured: Measurement) -> Fraction:
     import numpy
 
     confirm(len(measured.bits) <= MAX_LISTED_BITS, "the network has too many states to list")
-    power = measured.table(measured.nexts)
+    update = power = measured.table(measured.nexts)
+    for digit in f"{measured.system.network.steps:b}"[1:]:
+        power = update[power[power]] if digit == "1" else power[power]
     lowest = numpy.arange(len(power), dtype=numpy.int32)
     for _ in measured.bits:
         lowest, power = numpy.minimum(lowest, lowest[power]), power[power]
@@ -46,10 +52,12 @@ def unsettled(measured: Measurement, depth: int, period: int) -> int:
 
 
 def good_in_turn(measured: Measurement, depth: int, period: int) -> list[int]:
+    """At each place on the cycle where a multiple of t_c updates can end."""
     system = measured.system
-    goods = system.after([measured.good], depth)
-    while len(goods) < period:
-        goods += system.after(goods[-1:], 1)
+    stride = gcd(period, system.network.steps)
+    goods = system.after([measured.good], depth + -depth % stride)
+    while len(goods) < period // stride:
+        goods += system.after(goods[-1:], stride)
     return system.at(goods, first_state(measured))
 
 
@@ -60,17 +68,16 @@ def by_counting(measured: Measurement, argument: Mapping[str, Any]) -> Fraction:
     depth, period = argument["depth"], argument["period"]
     confirm(depth >= 0 and period >= 1, "the period is malformed")
     measured.context.impossible(unsettled(measured, depth, period))
-    flat = confirmed(
-        measured.context, argument["circuit"], good_in_turn(measured, depth, period), measured.bits
-    )
+    goods = good_in_turn(measured, depth, period)
+    flat = confirmed(measured.context, argument["circuit"], goods, measured.bits)
     total = Fraction(0)
     for weight, chances in measured.initial:
         lifts = [lift for member in measured.members for lift in _lifts(chances[member])]
-        total += weight * sum(weighted_counts(flat, lifts)) / period
+        total += weight * sum(weighted_counts(flat, lifts)) / len(goods)
     return total
 
 
 def _lifts(chances: Chances) -> Sequence[Fraction]:
     """The probability of being above each value, given at least that value."""
     tails = list(accumulate(reversed(chances)))[::-1]
-    return [above / (at_least or 1) for at_least, above in zip(tails, tails[1:])]
+    return [above / (at_least or 1) for at_least, above in pairwise(tails)]

@@ -6,9 +6,8 @@ from typing import Any
 
 from nesyformal import catalogue
 from nesyformal.claims.stochastic.moves import network_of
-from nesyformal.claims.stochastic.recurrent import AtRest, at_rest, replayed, require_complete
+from nesyformal.claims.stochastic.recurrent import AtRest, at_rest, replayed, require
 from nesyformal.context import Context
-from nesyformal.errors import confirm
 from nesyformal.networks.stochastic import StochasticNetwork
 from nesyformal.results import Result
 from nesyformal.theory import Claim, Theory
@@ -21,7 +20,6 @@ def validate(theory: Theory, claim: Claim) -> None:
 
 def judge_at_rest(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result:
     inner = at_rest(context, argument["recurrent"])
-    confirm(argument["claim"].get("shapes") == "", "the argument is about another network")
     return catalogue.judge_of(inner.theory, claim).judge(inner, claim, argument["claim"])  # type: ignore[no-any-return]
 
 
@@ -36,8 +34,7 @@ def shows_non_model(context: Context, result: Result) -> bool:
 def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result:
     network = network_of(context)
     result = judge_at_rest(context, claim, argument)
-    if argument["recurrent"]["method"] != "fixed" or not shows_non_model(context, result):
-        require_complete(context, argument["recurrent"])
+    require(context, argument["recurrent"], complete=not shows_non_model(context, result))
     return replace(
         result,
         counterexample=result.counterexample and replayed(network, result.counterexample),

@@ -1,4 +1,4 @@
-"""Fid_prob (Definition 3.8): the long-run share of updates after which i(x) ⊆ M_L.
+"""Fid_prob (Definition 3.8): the long-run share of time for which i(x) ⊆ M_L.
 
 The paper asks for a unique limiting distribution. This is the time average from an initial distribution, which
 always exists, and equals the paper's value when that does.
@@ -95,9 +95,13 @@ def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result
     )
     if model:
         return replace(model, reason="the fidelity is 1: the network is a neural model", value=Fraction(1))
+    if model is None:
+        confirm(as_finite(context.theory).reading.never_empty, "nothing shows that M_N is not empty")
+    elif model.counterexample is None:  # M_N is empty, and the paper's value would be 1
+        return model
     low, high = _average(Measurement.of(context, claim, argument["shapes"]), argument["average"])
     result = compared(max(low, Fraction(0)), min(high, Fraction(1)), required_fidelity(claim))
-    reaches_non_model = uniform and model is not None and model.counterexample is not None
+    reaches_non_model = uniform and model is not None
     if result.verdict == "unknown" and reaches_non_model and required_fidelity(claim) == 1:
         result = replace(
             result, verdict="refuted", reason="the fidelity is below 1: the network is no neural model"

@@ -7,7 +7,7 @@ the limiting distribution is proportional to base^(−E / temperature).
 from collections.abc import Mapping
 from decimal import Decimal, localcontext
 from fractions import Fraction
-from math import log1p
+from math import lcm, log1p
 from typing import Any
 
 from nesyformal.claims.stochastic.initial import mass_by, masses
@@ -19,9 +19,8 @@ from nesyformal.networks.stochastic import StochasticNetwork
 
 MAX_LISTED_NEURONS = 22
 _MAX_EXACT_LEVELS = 200_000
-_ERROR = Fraction(
-    1, 2**38
-)  # covers exp to 2^−44 of its value, the rounding of its argument, and pairwise sums
+# Covers exp to 2^−44 of its value, the rounding of its argument, and pairwise sums.
+_ERROR = Fraction(1, 2**38)
 _MAX_EXPONENT = 5_000
 
 
@@ -53,7 +52,7 @@ def by_table(measured: Measurement) -> Interval:
     network, terms, count = measured.network, _terms(measured), len(measured.members)
     assert isinstance(network, StochasticNetwork)
     confirm(count <= MAX_LISTED_NEURONS, "the network has too many states to list")
-    scale = int(numpy.lcm.reduce(numpy.array([1, *(size.denominator for _, size in terms)], object)))
+    scale = lcm(*[size.denominator for _, size in terms])
     small = sum(abs(size) for _, size in terms) * scale < 2**60
     energies = numpy.zeros(1 << count, numpy.int64 if small else object)
     for places, size in terms:

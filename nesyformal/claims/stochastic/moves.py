@@ -11,6 +11,8 @@ from nesyformal.errors import confirm
 from nesyformal.networks.hopfield import is_hopfield
 from nesyformal.networks.stochastic import StochasticNetwork
 
+MAX_LISTED_NEURONS = 20
+
 
 def network_of(context: Context) -> StochasticNetwork:
     network = context.theory.network
@@ -37,6 +39,7 @@ class Moves:
             self.may_flip.append(circuit.choose(bit, may_rest, may_fire))
             self.free.append(circuit.all_of((may_rest, may_fire)))
         self.fixed = -circuit.any_of(self.may_flip)
+        self.steady = circuit.all_of(self.may_stay)
         self._flips: dict[int, dict[int, int]] = {}
 
     @cached_property

@@ -4,9 +4,10 @@ Runs start anywhere, so X_P,inf is the union of the bottom components of the sta
 
 - `escapes`, for a network that descends an energy;
 - `table`, by the explicit graph;
-- `everywhere`, when every neuron that is not held is always free.
+- `everywhere`, when every neuron that is not held is always free;
+- `layered`, when no neuron is on a cycle and none that is read stays free: the states where each neuron may stay.
 
-`fixed` describes only a part of it, the fixed points, which is enough to refute.
+Two methods describe only a part of it, which is enough to refute: `fixed`, the fixed points, and `trap`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -15,20 +16,21 @@ from typing import Any
 
 from nesyformal.circuit import TRUE, Circuit
 from nesyformal.circuit.tables import from_table
-from nesyformal.claims.finite.system import system_of
 from nesyformal.claims.stochastic.moves import Escapes, Moves
+from nesyformal.claims.stochastic.traps import Reach, trap
 from nesyformal.context import Context
 from nesyformal.errors import confirm
+from nesyformal.graphs import acyclic_order
 from nesyformal.networks.base import FiniteDynamics
 from nesyformal.networks.stochastic import StochasticNetwork
 from nesyformal.results import Counterexample
 from nesyformal.theory import Theory
 
-_REPLAY_WORK = 100_000  # neuron updates
+COMPLETE = ("escapes", "table", "everywhere", "layered")
 
 
 def recurrent(context: Context, description: Mapping[str, Any]) -> int:
-    """The literal that `description` proposes. `require_complete` completes the argument for it."""
+    """The literal that `description` proposes. `require` completes the argument for it."""
     moves = Moves.of(context)
 
     def build() -> int:
@@ -39,7 +41,9 @@ def recurrent(context: Context, description: Mapping[str, Any]) -> int:
 
             chain = Chain(moves.network, range(len(moves.bits)))
             return from_table(context.circuit, chain.recurrent.tobytes(), moves.bits)
-        return TRUE if description["method"] == "everywhere" else moves.fixed
+        if description["method"] == "trap":
+            return trap(moves, description)[0]
+        return {"everywhere": TRUE, "layered": moves.steady, "fixed": moves.fixed}[description["method"]]
 
     return context.once(("recurrent", repr(description)), build)
 
@@ -49,13 +53,24 @@ def not_always_free(moves: Moves) -> int:
     return -moves.circuit.all_of([free for free, unit in pairs if unit.activation != "held"])
 
 
-def require_complete(context: Context, description: Mapping[str, Any]) -> None:
+def not_layered(moves: Moves) -> int:
+    reads = [unit.reads for unit in moves.network.units]
+    if len(acyclic_order(reads)) < len(reads):
+        return TRUE
+    read = sorted({source for sources in reads for source in sources})
+    return moves.circuit.all_of((moves.steady, moves.circuit.any_of([moves.free[source] for source in read])))
+
+
+def require(context: Context, description: Mapping[str, Any], complete: bool) -> None:
+    """That the described states recur, and if `complete`, that no others do."""
     moves, circuit = Moves.of(context), context.circuit
-    confirm(
-        description["method"] in ("escapes", "table", "everywhere"), "the limit states are not all described"
-    )
-    if description["method"] == "everywhere":
+    confirm(description["method"] in COMPLETE or not complete, "the limit states are not all described")
+    if description["method"] == "trap":
+        context.impossible(*trap(moves, description))
+    elif description["method"] == "everywhere":
         context.impossible(not_always_free(moves))
+    elif description["method"] == "layered":
+        context.impossible(not_layered(moves))
     elif description["method"] == "escapes":
         escapes = Escapes.listed(moves, description["escapes"])
         ties = [tie for number in range(len(escapes.literals)) for tie in escapes.approaches(number).values()]
@@ -78,12 +93,15 @@ class AtRest(FiniteDynamics):
             confirm(self._moves.circuit.evaluate([self._allowed], bits)[0], "a state does not recur")
         return tuple(state)
 
+    def has_state(self, circuit: Circuit, bits: Sequence[int]) -> int:
+        confirm(self._moves is None or list(bits) == self._moves.bits, "the state has other inputs")
+        return self._allowed
+
     def next_bits(self, circuit: Circuit, bits: Sequence[int], shapes: str) -> list[int]:
-        """Off the limit set of a descent, hidden neurons make their forced flips: a recipe for witnesses."""
+        """If no allowed state forces a flip, hidden neurons make their forced flips: a recipe for witnesses."""
         moves, visible = self._moves, set(self.visible)
-        if moves is None or not moves.descends:
+        if moves is None or not (moves.descends or self._allowed == moves.steady):
             return list(bits)
-        confirm(list(bits) == moves.bits, "the state has other inputs")
         return [
             bit if name in visible else circuit.differ(bit, -stays)
             for name, bit, stays in zip(self.names, bits, moves.may_stay)
@@ -93,12 +111,10 @@ class AtRest(FiniteDynamics):
 def at_rest(context: Context, description: Mapping[str, Any]) -> Context:
     """The context of a finite network whose X_inf is the described set."""
     theory, moves, allowed = context.theory, Moves.of(context), recurrent(context, description)
-    inner = context.about(
+    return context.about(
         ("at rest", allowed),
         lambda: Theory(AtRest(moves.network, moves, allowed), theory.stated_knowledge, (), theory.encoding),
     )
-    system_of(inner, "").valid = allowed
-    return inner
 
 
 def replayed(network: StochasticNetwork, found: Counterexample) -> Counterexample:
@@ -108,20 +124,10 @@ def replayed(network: StochasticNetwork, found: Counterexample) -> Counterexampl
     start = tuple(
         int(found.states[0][name] == values[1]) for name, values in zip(network.names, network.values)
     )
-    entering: dict[tuple[int, ...], list[tuple[int, ...]]] = {start: []}
-    reached, work = [start], 0
-    for state in reached:
-        for following in network.successors(state):
-            work += 1 if following == state else len(state)
-            if work > _REPLAY_WORK:
-                return replace(found, period=None)
-            if following not in entering:
-                reached.append(following)
-            entering.setdefault(following, []).append(state)
-    returning = [start]
-    for state in returning:
-        returning += entering.pop(state, ())
-    confirm(not entering, "a state does not recur")
-    if len(reached) == 1:
+    reach = Reach(network, start, range(len(start)))
+    if not reach.is_whole:
+        return replace(found, period=None)
+    confirm(not reach.stranded, "a state does not recur")
+    if len(reach.states) == 1:
         return replace(found, period=1)
-    return replace(found, period=None, details={**found.details, "states_in_class": len(reached)})
+    return replace(found, period=None, details={**found.details, "states_in_class": len(reach.states)})

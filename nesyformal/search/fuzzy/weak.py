@@ -14,12 +14,8 @@ from nesyformal.theory import Claim
 
 
 def search(context: Context, claim: Claim) -> dict[str, Any]:
-    connectives = fuzzy_of(context.theory).connectives
     argument: dict[str, Any] = {"strong": encodes.search(context, claim), "clauses": []}
-    if (
-        settles(connectives, judged.judge(context, claim, argument["strong"]))
-        or connectives.family == "product"
-    ):
+    if settles(fuzzy_of(context.theory), judged.judge(context, claim, argument["strong"])):
         return argument
     members: list[Degrees] = []
     while True:

@@ -1,11 +1,10 @@
-from contextlib import suppress
 from math import lcm
 from typing import Any
 
 from nesyformal.circuit.stepper import Stepper
 from nesyformal.claims.stochastic import cycle_average, gibbs
 from nesyformal.claims.stochastic.fidelity import chain_of, exact_value, judge_neural_model, neural_model
-from nesyformal.claims.stochastic.measurement import Measurement
+from nesyformal.claims.stochastic.measurement import Measurement, as_finite
 from nesyformal.clock import allow, seconds_left
 from nesyformal.context import Context
 from nesyformal.engines.boolean import solver_for
@@ -20,12 +19,15 @@ _MAX_UNROLLING = 1_000
 
 def search(context: Context, claim: Claim) -> dict[str, Any]:
     argument: dict[str, Any] = {}
-    with suppress(Undecided), allow(seconds_left() / 2):
-        found = search_derived(context, neural_model(context, claim))
-        holds = judge_neural_model(context, claim, found)
-        argument["neural-model"] = found
-        if holds:
-            return argument
+    try:
+        with allow(seconds_left() / 2):
+            found = search_derived(context, neural_model(context, claim))
+            if judge_neural_model(context, claim, found).counterexample is None:
+                return {"neural-model": found}
+            argument["neural-model"] = found
+    except Undecided:
+        if not as_finite(context.theory).reading.never_empty:
+            raise
     stochastic = isinstance(context.theory.network, StochasticNetwork)
     shapes = "" if stochastic else shapes_of(context)
     measured = Measurement.of(context, claim, shapes)

@@ -1,27 +1,40 @@
 """Chooses how to describe X_P,inf."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from nesyformal.circuit import FALSE, TRUE
-from nesyformal.claims.stochastic.moves import Escapes, Moves
-from nesyformal.claims.stochastic.recurrent import not_always_free
+from nesyformal.claims.stochastic.moves import MAX_LISTED_NEURONS, Escapes, Moves
+from nesyformal.claims.stochastic.recurrent import not_always_free, not_layered
 from nesyformal.context import Context
 from nesyformal.engines.boolean import solver_for
+from nesyformal.search.stochastic.traps import traps
 
-MAX_LISTED_NEURONS = 20
+_FEW_ESCAPES = 300
+_MANY_ESCAPES = 1_000  # more cost more than a table
 
 
-def describe(context: Context, most_escapes: int | None = None) -> dict[str, Any] | None:
-    """None if a description needs more than `most_escapes`, or a table that would be too large."""
+def descriptions(context: Context) -> Iterator[dict[str, Any]]:
+    """The cheapest first. Each is a part of X_P,inf, until the last, which is all of it."""
     moves = Moves.of(context)
     listable = len(moves.bits) <= MAX_LISTED_NEURONS
     if moves.descends:
-        escapes = _closed_escapes(moves, most_escapes or (1_000 if listable else None))
+        escapes = _closed_escapes(moves, _MANY_ESCAPES if listable else _FEW_ESCAPES)
         if escapes is not None:
-            return {"method": "escapes", "escapes": escapes}
-    elif solver_for(context.circuit).find(not_always_free(moves)) is None:
-        return {"method": "everywhere"}
-    return {"method": "table"} if listable or most_escapes is None else None
+            yield {"method": "escapes", "escapes": escapes}
+            return
+    else:
+        for method, exception in (("everywhere", not_always_free), ("layered", not_layered)):
+            if solver_for(context.circuit).find(exception(moves)) is None:
+                yield {"method": method}
+                return
+    if not listable:
+        yield from traps(moves)
+        yield {"method": "fixed"}
+        if moves.descends:
+            yield {"method": "escapes", "escapes": _closed_escapes(moves, None)}
+            return
+    yield {"method": "table"}
 
 
 def _closed_escapes(moves: Moves, most: int | None) -> list[tuple[int, int]] | None:
