@@ -1,5 +1,6 @@
 """Runs the named topics, or all, and rewrites their sections of docs/benchmarks.md."""
 
+import compileall
 import datetime
 import os
 import pkgutil
@@ -47,6 +48,7 @@ def main():
     ]
     if unknown := set(sys.argv[1:]) - set(topics):
         sys.exit(f"unknown topic {', '.join(sorted(unknown))}; the topics are {', '.join(topics)}")
+    compileall.compile_dir(ROOT / "nesyformal", quiet=1)  # as pip has done for the peers
     for topic in sys.argv[1:] or topics:
         measured = measure(topic)
         current = sections() | {topic: measured}

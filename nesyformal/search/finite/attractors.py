@@ -8,7 +8,6 @@ from nesyformal.circuit import TRUE
 from nesyformal.claims.finite.system import FROM_TEXT, System
 from nesyformal.clock import check_time
 from nesyformal.engines.counting import count
-from nesyformal.engines.sat import Sat
 from nesyformal.search.finite.hunt import Found, Hunter
 
 _RUNS = 2048
@@ -83,6 +82,8 @@ class Attractors:
 
     def _exhaust(self, depth: int) -> int:
         """List the cycles through the `depth`-th successors. Gives 0, or a greater depth if one is on no cycle."""
+        from nesyformal.engines.sat import Sat
+
         limits, system, circuit = self.limits, self.system, self.hunter.circuit
         sat = Sat(circuit)
         # Held and moving bits determine the others.
