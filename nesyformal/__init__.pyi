@@ -3,6 +3,7 @@ from .encodings.distributed import DistributedEncoding as DistributedEncoding
 from .encodings.neurons import Encoding as Encoding
 from .encodings.table import TableEncoding as TableEncoding
 from .errors import InputError as InputError
+from .errors import Undecided as Undecided
 from .extraction.program import extract as extract
 from .formats.export_onnx import save_onnx as save_onnx
 from .formats.export_torch import to_torch as to_torch

@@ -37,6 +37,14 @@ def cover(circuit: Circuit, literal: int) -> list[Term] | None:
     return min(found, key=lambda terms: (len(terms), sum(map(len, terms))), default=None)
 
 
+def cover_between(lower: int, upper: int, count: int) -> list[Term] | None:
+    """For any function between two truth tables of the inputs 1 to `count`."""
+    try:
+        return _irredundant(lower, upper, list(range(1, count + 1)))[0]
+    except _TooLarge:
+        return None
+
+
 def _irredundant(lower: int, upper: int, inputs: list[int]) -> tuple[list[Term], int]:
     """Prime terms for a function between two truth tables, none of them spare, and its table (Minato, 1992)."""
     if not lower:

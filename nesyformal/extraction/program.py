@@ -20,6 +20,7 @@ from nesyformal.encodings.neurons import Encoding
 from nesyformal.engines.boolean import solver_for
 from nesyformal.engines.shapes import propose_shapes
 from nesyformal.errors import InputError, Undecided, confirm, located
+from nesyformal.extraction.penalty import extracted_penalty
 from nesyformal.extraction.rules import atom_names, fresh, rules_for
 from nesyformal.formats.files import FilePath
 from nesyformal.formats.network_file import load_network
@@ -33,11 +34,13 @@ from nesyformal.networks.network import Network
 from nesyformal.networks.neuron import Neuron
 from nesyformal.networks.smooth import SmoothNetwork
 from nesyformal.networks.smooth_signs import sign_network, windows
+from nesyformal.networks.stochastic import StochasticNetwork
 from nesyformal.runner.decide import DEFAULT_TIMEOUT, decide
 from nesyformal.search.finite.hunt import bits_read
 from nesyformal.theory import Claim, Theory
 
 _PROVED = {
+    "energy": "the penalty is the network's least energy over its hidden neurons, up to a constant",
     "one-step": "the network computes T_P of this program, so its fixed points are the models",
     "semantic-encoding": "the network's limit states stand for exactly the models of this knowledge base",
 }
@@ -65,15 +68,23 @@ class Extraction:
         return "".join(comments) + str(self.knowledge)
 
 
-def extract(network: BaseNetwork | FilePath, *, timeout: float = DEFAULT_TIMEOUT) -> Extraction:
-    """A compact program for a finite or banded network: Horn clauses, if no weight is negative.
+def extract(
+    network: BaseNetwork | FilePath, *, penalty: bool = False, timeout: float = DEFAULT_TIMEOUT
+) -> Extraction:
+    """A compact program for a finite, banded or small trained network: Horn clauses, if no weight is negative.
 
+    A Hopfield network gives penalty logic instead, as does any symmetric one with `penalty`.
     Raises `Undecided` if the proof does not finish in `timeout` seconds.
     """
     if not isinstance(network, BaseNetwork):
         with located(os.fspath(network)):
-            return extract(load_network(network), timeout=timeout)
+            return extract(load_network(network), penalty=penalty, timeout=timeout)
     with allow(timeout):
+        if penalty or isinstance(network, StochasticNetwork):
+            knowledge, claim, notes = extracted_penalty(network)
+            return Extraction(knowledge, claim, {}, notes)
+        if getattr(network, "is_feedforward", False):
+            return _of_trained(network)
         binary, notes = _binary(network)
         system = System(Circuit(), binary, propose_shapes(binary))
         for claim, subject, heads in _readings(binary, system):
@@ -85,6 +96,22 @@ def extract(network: BaseNetwork | FilePath, *, timeout: float = DEFAULT_TIMEOUT
     raise AssertionError("the last reading is proved or raises")
 
 
+def _of_trained(network: BaseNetwork) -> Extraction:
+    from nesyformal.extraction.trained import proposed_rules
+    from nesyformal.networks.feedforward import FeedForward
+
+    assert isinstance(network, FeedForward)
+    names = atom_names(network.visible)
+    text = "".join(f"{rule}\n" for rule in proposed_rules(network, names))
+    program = Program(text, inputs=[names[name] for name in network.held], atoms=names.values())
+    renamed = {name: atom for name, atom in names.items() if name != atom}
+    claim = Claim("semantic-encoding")
+    result = decide(Theory(network, program, encoding=Encoding(renamed)), claim, seconds_left())
+    if not result:
+        raise Undecided(f"the extracted rules were not proved: {result.reason}")
+    return Extraction(program, claim.kind, renamed, [f"Assuming {each}." for each in result.assumptions])
+
+
 def _binary(network: BaseNetwork) -> tuple[Network, list[str]]:
     if isinstance(network, SmoothNetwork) and network.band is not None:
         band = decide(Theory(network), Claim("band-invariant"), seconds_left())
@@ -92,7 +119,7 @@ def _binary(network: BaseNetwork) -> tuple[Network, list[str]]:
             raise Undecided(f"the signs of this network follow no program: {band.reason}")
         return sign_network(network, windows(network)), [f"Assuming {each}." for each in band.assumptions]
     if not isinstance(network, Network):
-        remedy = "give a finite network, or a tanh or sigmoid one with a `band`"
+        remedy = "give a finite network, a tanh or sigmoid one with a `band`, or a theory with an ONNX model"
         raise InputError(f"no program can be extracted from this {type(network).__name__}", remedy)
     if all(len(values) == 2 for values in network.values):
         return network, []

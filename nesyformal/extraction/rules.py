@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from nesyformal.circuit import Circuit
 from nesyformal.errors import InputError
-from nesyformal.extraction.covers import cover
+from nesyformal.extraction.covers import Term, cover
 from nesyformal.logic.formula_syntax import without_spaces
 from nesyformal.logic.knowledge import Source
 from nesyformal.logic.program_syntax import parse_rules
@@ -44,6 +44,10 @@ def _is_atom(name: str) -> bool:
     return [rule._replace(line=None) for rule in rules] == [Rule(name)] and without_spaces(name) == name
 
 
+def in_order(terms: Iterable[Term]) -> list[Term]:
+    return sorted(terms, key=lambda term: (len(term), sorted((abs(each), -each) for each in term)))
+
+
 def rules_for(
     circuit: Circuit, heads: Mapping[str, int], atoms: Mapping[int, str]
 ) -> tuple[list[Rule], list[str]]:
@@ -70,9 +74,7 @@ def rules_for(
         terms = cover(circuit, literal)
         if terms is None:
             pending.append((head, literal))
-        for term in sorted(
-            terms or (), key=lambda term: (len(term), sorted((abs(each), -each) for each in term))
-        ):
+        for term in in_order(terms or ()):
             rules.append(rule(head, term))
     for head, literal in pending:
         for case in [literal] if literal > 0 else [-operand for operand in circuit.operands[-literal]]:

@@ -2,7 +2,17 @@ from random import Random
 
 import pytest
 
-from nesyformal import Encoding, InputError, Network, Neuron, Program, Theory, encode, save_network
+from nesyformal import (
+    Encoding,
+    FeedForward,
+    InputError,
+    Network,
+    Neuron,
+    Program,
+    Theory,
+    encode,
+    save_network,
+)
 from nesyformal.cli import main
 from nesyformal.errors import InvalidArgument, Undecided
 from nesyformal.extraction import rules as writer
@@ -90,6 +100,27 @@ def test_a_wide_majority_stays_small():
         for _ in range(90):
             true |= {head for head, body, _ in rules if true.issuperset(body)}
         assert ("most" in true) == (count >= 21)
+
+
+@pytest.mark.parametrize(
+    "domain", [{}, {"values": [-1, 1]}, {"one_hot": [["a", "b", "c"]], "assume": "d | ~e"}], ids=str
+)
+def test_the_rules_of_a_trained_network_give_its_outputs(domain):
+    torch = pytest.importorskip("torch")
+    torch.manual_seed(3)
+    model = torch.nn.Sequential(torch.nn.Linear(6, 8), torch.nn.Tanh(), torch.nn.Linear(8, 2, bias=False))
+    found = extract(FeedForward(model, [*"abcdef"], ["y", "Z"], **domain))
+    rules, seen = plain(found), set()
+    for state in reals.grid("abcdef", (0, 1)):
+        if "one_hot" in domain and (state["a"] + state["b"] + state["c"] != 1 or state["d"] < state["e"]):
+            continue
+        row = torch.tensor([float(domain.get("values", (0, 1))[bit]) for bit in state.values()])
+        derived = oracle.consequences(rules, [], state | {"y": 0, "z": 0})[0]
+        assert [derived["y"], derived["z"]] == (model(row) >= 0).tolist()
+        seen.add((derived["y"], derived["z"]))
+    assert len(seen) > 1 and found.atoms == {"Z": "z"}
+    with pytest.raises(InputError, match="all Boolean"):
+        extract(FeedForward(model, [*"abcdef"], ["y", "z"], bounds={"a": [0, 1]}))
 
 
 def test_wrong_rules_are_never_given(monkeypatch):
