@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import tomllib
 
 from nesyformal import plugins
 from nesyformal.errors import InputError, located
@@ -30,11 +31,17 @@ def run(arguments: argparse.Namespace) -> int:
         )
     options = Table({"inputs": arguments.held} if arguments.held else {}, source)
     pairs = [setting.partition("=") for setting in arguments.set]
-    settings = {
-        key: int(value) if value.isdecimal() and len(value) < 20 else value for key, _, value in pairs
-    }
+    settings = {key: _parsed(value) for key, _, value in pairs}
     with located(source.file):
         reader = plugins.load("formats.logics", arguments.logic or encoder.LOGICS[0], "logic")
         network = encode(arguments.method, reader.read(source, options), **settings)
     save_network(network, arguments.output)
     return 0
+
+
+def _parsed(text: str) -> object:
+    """As in a theory file, but a word or a fraction needs no quotes."""
+    try:
+        return tomllib.loads(f"value = {text}", parse_float=str)["value"]
+    except ValueError:
+        return text

@@ -67,6 +67,21 @@ def test_the_command_line_round_trips(method, tmp_path):
     assert reals.verdict(Theory(network, program), "semantic-encoding")
 
 
+def test_options_are_read_as_in_a_theory_file(tmp_path):
+    knowledge, saved = tmp_path / "kb", tmp_path / "net.json"
+
+    def table(method, text, *settings):
+        knowledge.write_text(text)
+        options = [word for setting in settings for word in ("--set", setting)]
+        assert main(["encode", method, str(knowledge), "-o", str(saved), *options]) == 0
+        return load_network(saved).to_table()
+
+    cilp = table("cilp", "a.", "a_min=0.7", "beta=2/3", "steps=6")
+    assert (str(cilp["band"]), cilp["slope"], cilp["steps"]) == ("0.7", "1/3", 6)
+    gnn = table("gnn", "Red(x)", "one_hot=false", 'labels=["Red", "Blue"]')
+    assert list(gnn["labels"]) == ["Red", "Blue"] and not gnn.get("one_hot")
+
+
 @pytest.mark.parametrize("activation", ["step", "sigmoid"])
 def test_kbann_settles_at_the_model(activation):
     for seed in range(40):
