@@ -86,10 +86,11 @@ def windows(network: SmoothNetwork) -> list[Window | None]:
 def sign_network(network: SmoothNetwork, units: list[Window | None]) -> Network:
     """Exact if the band is invariant, and otherwise a guess."""
     neurons = {}
-    for (name, neuron), unit in zip(network.neurons.items(), units):
-        if unit is None:
+    for (name, neuron), real, unit in zip(network.neurons.items(), network.units, units):
+        if real is None or unit is None:
             neurons[name] = Neuron(hidden=neuron.hidden, held=True)
         else:
             bias = -((unit.false_below + unit.true_from) // 2)
-            neurons[name] = Neuron(bias, dict(zip(neuron.weights, unit.weights)), hidden=neuron.hidden)
+            sources = map(network.names.__getitem__, real.sources)
+            neurons[name] = Neuron(bias, dict(zip(sources, unit.weights)), hidden=neuron.hidden)
     return Network(neurons, network.steps)

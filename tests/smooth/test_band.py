@@ -1,6 +1,7 @@
 """Banded networks against the corners of their band, where every extreme input is reached."""
 
 import json
+import re
 from collections import Counter
 from decimal import Decimal
 from fractions import Fraction
@@ -105,6 +106,15 @@ def test_a_band_that_is_too_narrow_gives_unknown_and_says_why():
     for kind in ("one-step", "neural-model", "semantic-encoding", "converges", "theorem-4.1"):
         result = reals.verdict(Theory(reals.network(table), program), kind)
         assert result.verdict == "unknown" and "band is not invariant" in result.reason, kind
+
+
+@pytest.mark.parametrize("activation", ["tanh", "sigmoid"])
+def test_the_band_that_is_advised_gives_a_proof(activation):
+    neuron = {"activation": activation, "weights": {"a": 8}, "bias": -4 * (activation == "sigmoid")}
+    table, program = {"neurons": {"a": neuron}}, Program("a :- a.")
+    advice = reals.verdict(Theory(reals.network(table | {"band": "0.9999999"}), program), "one-step").reason
+    band = re.search(r"band = ([\d.]+)", advice)[1]
+    assert reals.verdict(Theory(reals.network(table | {"band": band}), program), "one-step")
 
 
 def test_a_step_unit_that_sees_inside_the_band_is_not_trusted():

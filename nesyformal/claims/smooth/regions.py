@@ -77,7 +77,8 @@ def follow(context: Context, argument: Mapping[str, Any], updates: int) -> list[
 
 def refine(arrays: Arrays, region: Region, move: int, updates: int) -> list[Region]:
     check_time("refining an invariant region")
-    confirm(move == SHRINK or (move >= 0 and len(region.lower) <= MAX_BOXES), "the plan has an unknown move")
+    splits = type(move) is int and move >= 0 and len(region.lower) <= MAX_BOXES  # numpy reads True as a mask
+    confirm(splits or move == SHRINK, "the plan has an unknown move")
     lower, upper = region if move == SHRINK else _split(arrays, region, move)
     refined = []
     for part in _components(arrays, Region(lower, upper), updates):

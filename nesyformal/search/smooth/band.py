@@ -1,5 +1,6 @@
 """Looks for a way out of the band. Where there is none, the finite search runs on the signs."""
 
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -9,8 +10,11 @@ from nesyformal.claims.smooth.decoding import network_of
 from nesyformal.claims.smooth.signs import sign_context
 from nesyformal.context import Context
 from nesyformal.engines.boolean import solver_for
-from nesyformal.errors import Undecided
-from nesyformal.theory import Claim
+from nesyformal.errors import InputError, Undecided
+from nesyformal.networks.smooth import SmoothNetwork
+from nesyformal.theory import Claim, Theory
+
+_USUAL_BANDS = ("0.1", "0.3", "0.5", "0.6", "0.7", "0.8", "0.9", "0.95", "0.99", "0.999")
 
 
 def search(context: Context, claim: Claim | None = None) -> dict[str, Any]:
@@ -46,5 +50,16 @@ def not_invariant(context: Context) -> Undecided:
     why = leak_at(context, leak["neuron"], leak["signs"]).broken[0]
     return Undecided(
         f"the band is not invariant ({why}), and no run was found that breaks the claim; "
-        "use larger weights or another band"
+        + band_advice(context)
     )
+
+
+def band_advice(context: Context) -> str:
+    """Only advice: the band limits the proof, so the theory has to declare it."""
+    network = network_of(context.theory)
+    for band in _USUAL_BANDS:
+        with suppress(InputError):  # the band does not suit some neuron's range
+            banded = SmoothNetwork(network.neurons, slope=network.slope, band=band, ranges=network.declared)
+            if not search(Context(Theory(banded), context.require)):
+                return f"set `band = {band}` under [network], which is invariant"
+    return "no usual band is invariant, so use larger weights or a steeper slope"

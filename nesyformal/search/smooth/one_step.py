@@ -9,7 +9,7 @@ from nesyformal.clock import allow, check_time, seconds_left
 from nesyformal.context import Context
 from nesyformal.errors import Undecided
 from nesyformal.search.finite.hunt import up_to
-from nesyformal.search.smooth.band import is_invariant, not_invariant, search_signs
+from nesyformal.search.smooth.band import band_advice, is_invariant, not_invariant, search_signs
 from nesyformal.theory import Claim
 
 _BATCHES = 4
@@ -25,7 +25,7 @@ def search(context: Context, claim: Claim) -> dict[str, Any]:
         return {"starts": starts}
     if network_of(context.theory).band is not None:
         raise not_invariant(context)
-    raise Undecided("no state was found that breaks it, but a proof needs a band; add `band` to [network]")
+    raise Undecided(f"no state was found that breaks it, but a proof needs a band; {band_advice(context)}")
 
 
 def _failing_starts(context: Context, attempts: int) -> Iterator[list[str]]:
