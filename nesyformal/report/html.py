@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import groupby
 
 from nesyformal import __version__
@@ -23,7 +24,7 @@ _STYLE = """
 .nesyformal a { color: #2563a8; }
 .nesyformal .claim { margin: .7em 0; }
 .nesyformal .claim > :not(:first-child) { margin: .4em 0 .4em 1.6em; }
-.nesyformal .verdict { display: inline-block; min-width: 4.6em; text-align: center; border-radius: 4px;
+.nesyformal .verdict { display: inline-block; min-width: 5.2em; margin: 1px 0; text-align: center; border-radius: 4px;
   font-weight: 600; background: #e4e7eb; }
 .nesyformal .expected { background: #d5f0dc; color: #14532d; }
 .nesyformal .unexpected { background: #c2261f; color: #fff; }
@@ -35,6 +36,7 @@ _STYLE = """
 .nesyformal .wide { overflow-x: auto; max-width: 100%; }
 .nesyformal table { border-collapse: collapse; font: 13px monospace; margin: .3em 0; white-space: nowrap; }
 .nesyformal th, .nesyformal td { border: 1px solid #cbd2d9; padding: .15em .6em; text-align: center; color: inherit; }
+.nesyformal th small { display: block; font-weight: normal; color: #52606d; }
 .nesyformal .changed { background: #ffe9a8; }
 .nesyformal .figures { display: flex; flex-wrap: wrap; gap: .8em; align-items: flex-start; }
 .nesyformal figure { margin: .4em 0; border: 1px solid #e4e7eb; }
@@ -57,7 +59,14 @@ def render(results: Sequence[Result], errors: Sequence[InputError] = ()) -> str:
         body.append(f'<div>{_badge(word, role)} {link} <span class="label">{text(summary)}</span></div>')
     for number, group in enumerate(theories):
         body.append(f'<h2 id="theory-{number}">{text(group[0].theory or "theory")}</h2>')
-        body += [*map(_claim, group), _knowledge(group[0])]
+        notes = dict.fromkeys(
+            note for result in group for note in result.notes if note in _theory_notes(result)
+        )
+        body += _labelled(("note", note) for note in notes)
+        body += [
+            _claim(replace(each, notes=[note for note in each.notes if note not in notes])) for each in group
+        ]
+        body.append(_knowledge(group[0]))
         if not any(result.counterexample for result in group):
             body.append(_figures(group[0], unfolded=len(theories) == 1))
     return (
@@ -74,6 +83,10 @@ def fragment(result: Result) -> str:
     """The extra classes stop a notebook from typesetting names that hold a $."""
     body = _claim(result) + ("" if result.counterexample else _figures(result, unfolded=False))
     return f'<div class="nesyformal tex2jax_ignore mathjax_ignore"><style>{_STYLE}</style>{body}</div>'
+
+
+def _theory_notes(result: Result) -> Sequence[str]:
+    return result.subject.reading.notes if result.subject else ()
 
 
 def _badge(word: str, role: str) -> str:
@@ -108,7 +121,7 @@ def _table(counterexample: Counterexample, theory: Theory | None) -> Iterator[st
         return
     table = states.counterexample_table(counterexample, theory, _MAX_TIMES, _MAX_NEURONS)
     timed = len(table.times) > 1
-    heads = [f"<i>{text(name)}</i> (hidden)" if name in table.hidden else text(name) for name in table.values]
+    heads = [text(name) + "<small>hidden</small>" * (name in table.hidden) for name in table.values]
     rows = ["<th>update</th>" * timed + "".join(f"<th>{head}</th>" for head in heads)]
     for row, time in enumerate(table.times):
         looks = [

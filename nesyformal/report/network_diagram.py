@@ -15,7 +15,8 @@ from nesyformal.report.wording import clipped, counted, shown
 from nesyformal.results import Counterexample
 from nesyformal.theory import Theory
 
-_MAX_NEURONS, _MAX_EDGES, _MAX_LABELS = 30, 90, 36
+_MAX_NEURONS, _MAX_LABELS = 30, 36
+_DEPTH = 3  # of a neighbourhood: an atom, its output unit, its rules and their bodies
 _MAX_PORTS = 12
 _NAME_WIDTH = 32
 
@@ -64,22 +65,15 @@ def _wiring(network: Any, counterexample: Counterexample, named: list[str]) -> D
     diagram = Diagram("Network", [])
     for name in names:
         neuron = neurons[name]
-        rule = (
-            "held"
-            if neuron.held
-            else str(neuron.formula)
-            if neuron.formula
-            else f"bias {_weight(neuron.bias)}"
-        )
-        rule = rule if neuron.activation == "step" or neuron.held else f"{neuron.activation}, {rule}"
+        rule = _rule(neuron)
         node = _valued(name, state, named)
         node.lines.append(clipped(rule, _NAME_WIDTH))
         node.tooltip, node.dashed, node.square = clipped(f"{name}: {rule}", 500), name in hidden, neuron.held
         diagram.nodes.append(node)
     links = [(s, name, w) for name in names for s, w in sources[name].items() if s in number and w != 0]
-    strongest = sorted(links, key=lambda link: -_strength(link[2]))[:_MAX_EDGES]
+    strongest = sorted(links, key=lambda link: -_strength(link[2]))[: max(_MAX_LABELS, 2 * len(names))]
     for source, target, weight in strongest:
-        label = _weight(weight) if weight is not None and len(links) <= _MAX_LABELS else ""
+        label = _weight(weight) if weight is not None and len(strongest) <= _MAX_LABELS else ""
         colour = FAINT if weight is None else NEGATIVE if weight < 0 else INK
         diagram.edges.append(Edge(number[source], number[target], label, colour))
     if len(names) < len(neurons):
@@ -97,19 +91,27 @@ def _wiring(network: Any, counterexample: Counterexample, named: list[str]) -> D
     return diagram
 
 
+def _rule(neuron: Neuron) -> str:
+    if neuron.held:
+        return "held"
+    rule = str(neuron.formula or f"bias {_weight(neuron.bias)}")
+    return rule if neuron.activation == "step" else f"{neuron.activation}, {rule}"
+
+
 def _neighbourhood(
     neurons: Mapping[str, Neuron], seeds: Iterable[str]
 ) -> dict[str, dict[str, Fraction | None]]:
     """Each seed in turn and what feeds it, nearest and strongest first, until the picture is full."""
     found: dict[str, dict[str, Fraction | None]] = {}
     for seed in seeds:
-        pending = [seed]
-        for name in pending:
+        pending = [(seed, 0)]
+        for name, depth in pending:
             if name not in found:
                 found[name] = weights = _sources(neurons[name], neurons)
                 if len(found) == _MAX_NEURONS:
                     return found
-                pending += sorted(weights, key=lambda source: -_strength(weights[source]))
+                nearer = sorted(weights, key=lambda source: -_strength(weights[source]))
+                pending += [(source, depth + 1) for source in nearer if depth < _DEPTH]
     return found
 
 

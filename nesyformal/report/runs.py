@@ -1,6 +1,6 @@
 """The part of a network's state graph that a diagram shows, found by plain evaluation."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, product
 from math import prod
@@ -22,6 +22,7 @@ class StateGraph:
     moves: list[tuple[State, State | None, int]]  # with the updates between; None was not followed further
     limits: set[State]
     whole: bool
+    tangles: Sequence[set[State]] = ()  # sets of limit states whose many inner moves are left out
 
 
 def state_graph(network: Any, marked: list[State]) -> StateGraph | None:
@@ -53,9 +54,12 @@ def _possible_moves(network: Any, marked: list[State]) -> StateGraph | None:
         (states[bits], states[after]) for bits in states for after in network.successors(bits)
     )
     moves = [(state, after, 1) for state, after in graph.edges if state != after or len(graph[state]) == 1]
-    limits = set(chain.from_iterable(networkx.attracting_components(graph)))
+    classes = sorted(networkx.attracting_components(graph), key=min)
+    tangles = [own for own in classes if sum(state in own for state, _, _ in moves) > 2 * len(own)]
+    moves = [move for move in moves if not any(move[0] in own for own in tangles)]
+    limits = set(chain.from_iterable(classes))
     ordered = list(dict.fromkeys([*marked, *states.values()]))
-    return StateGraph(ordered, moves, limits, True) if len(moves) <= _MAX_MOVES else None
+    return StateGraph(ordered, moves, limits, True, tangles) if len(moves) <= _MAX_MOVES else None
 
 
 class _Runs:

@@ -1,5 +1,6 @@
 """The state-transition diagram of a finite network: all of it, or the runs around a counterexample."""
 
+import math
 from itertools import chain
 from typing import Any
 
@@ -16,6 +17,7 @@ from nesyformal.theory import Theory
 
 _DIGITS = 20  # neurons in a label
 _MAX_MARKED = 32
+_ALONE_ABREAST = 4
 
 
 def state_diagram(theory: Theory, counterexample: Counterexample | None) -> Diagram | None:
@@ -50,6 +52,8 @@ def state_diagram(theory: Theory, counterexample: Counterexample | None) -> Diag
         )
         if node.double or node.marked:
             _interpret(finite, values, node)
+        if len(graph.tangles) > 1:
+            node.lines += [f"set {number}" for number, own in enumerate(graph.tangles, 1) if state in own]
         diagram.nodes.append(node)
     number = {state: position for position, state in enumerate(graph.states)}
     for state, target, updates in graph.moves:
@@ -65,7 +69,9 @@ def state_diagram(theory: Theory, counterexample: Counterexample | None) -> Diag
     others = len(names) - len(labelled)
     keys = {
         "An arrow is one update.": isinstance(network, FiniteDynamics),
-        "An arrow is a change that one update may make.": not isinstance(network, FiniteDynamics),
+        "An arrow is a change that one update may make.": graph.moves
+        and not isinstance(network, FiniteDynamics),
+        "Limit states with no arrow out all lead to one another, within their set.": graph.tangles,
         "A dashed one is several.": any(edge.dashed for edge in diagram.edges),
         "Double border: a limit state.": limits,
         "Below a state: its interpretation.": any(len(node.lines) > 1 for node in diagram.nodes),
@@ -109,7 +115,10 @@ def _interpret(theory: Theory, state: dict[str, Value], node: Node) -> None:
 
 
 def _assign_columns(diagram: Diagram, limits: list[int]) -> None:
-    """Limit states and loose ends stand in the last column, and other states by their distance from one."""
+    """Limit states and loose ends stand in the last column, and other states by their distance from one.
+
+    Limit states that no arrow joins to another state fill a grid beyond.
+    """
     targets = [
         [edge.target for edge in diagram.edges if edge.source == node] for node in range(len(diagram.nodes))
     ]
@@ -120,5 +129,8 @@ def _assign_columns(diagram: Diagram, limits: list[int]) -> None:
         fresh = [source for source in sources[node] if source not in columns]
         columns |= dict.fromkeys(fresh, columns[node] - 1)
         pending += fresh
+    alone = [node for node in limits if {*targets[node], *sources[node]} <= {node}]
+    height = max(len(limits) - len(alone), math.ceil(len(alone) / _ALONE_ABREAST), 2)
+    columns |= {node: 1 + place // height for place, node in enumerate(alone)}
     for position, drawn in enumerate(diagram.nodes):
         drawn.column = columns.get(position, 0)

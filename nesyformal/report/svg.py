@@ -85,7 +85,8 @@ def _curve(route: list[Box], mutual: bool) -> list[Point]:
         top = start.y - start.height / 2
         return [(start.x - 8, top), (start.x - 24, top - 25), (start.x + 24, top - 25), (start.x + 8, top)]
     if start.column == end.column:
-        reach = start.x + max(start.width, end.width) / 2 + (26 if start.y < end.y else 70)
+        reach = start.x + max(start.width, end.width) / 2 + abs(start.y - end.y) / 8
+        reach += 18 if start.y < end.y else 56
         ends = [(start.x + start.width / 2, start.y + 6), (end.x + end.width / 2, end.y - 6)]
         return [ends[0], (reach, ends[0][1]), (reach, ends[1][1]), ends[1]]
     side = 1 if start.column < end.column else -1

@@ -5,6 +5,7 @@ the fork, and timers are not inherited.
 """
 
 import os
+import re
 import signal
 import sys
 import threading
@@ -14,6 +15,7 @@ from time import monotonic
 from typing import Self, TextIO
 
 _COLOURS = {"expected": "32", "unexpected": "1;31", "undecided": "1;33", "heading": "1", "label": "2"}
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _QUIET_SECONDS, _TICK_SECONDS = 0.7, 0.2
 
 
@@ -36,6 +38,18 @@ def plain(text: str, role: str) -> str:
 def columns(stream: TextIO | None = None) -> int:
     stream = stream or sys.stdout
     return (is_terminal(stream) and os.get_terminal_size(stream.fileno()).columns) or 110
+
+
+def wrapped(line: str, width: int, least_indent: int) -> Iterator[str]:
+    """Broken at spaces, with the rest indented past its start. Colour codes take no room."""
+    indent = max(len(line) - len(line.lstrip()) + 2, least_indent)
+    row = ""
+    for word in re.findall(r" *[^ ]+", line):
+        if len(_COLOUR_CODE.sub("", row + word)) > width > 2 * indent and row:
+            yield row
+            row, word = " " * indent, word.lstrip()
+        row += word
+    yield row
 
 
 class Progress:

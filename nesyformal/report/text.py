@@ -45,12 +45,11 @@ class _Layout:
         found = wording.counterexamples(result)
         for number, counterexample in enumerate(found, 1):
             title = f"counterexample {number} of {len(found)}:" if len(found) > 1 else "counterexample:"
-            body.append(self.paint(title, "label"))
             lines = [
                 *self._table(counterexample, theory),
                 *self._labelled(wording.findings(counterexample, result.reason)),
             ]
-            body += ("  " + line for line in lines)
+            body += [self.paint(title, "label"), *("  " + line for line in lines)] if lines else []
         yield from (_INDENT + line for line in body)
 
     def _table(self, counterexample: Counterexample, theory: Theory | None) -> list[str]:
@@ -114,5 +113,9 @@ class Report:
         self._print([*lines, self._layout.paint(line, role)])
 
     def _print(self, lines: list[str]) -> None:
+        if terminal.is_terminal(sys.stdout):
+            lines = [
+                row for line in lines for row in terminal.wrapped(line, self._layout.width, len(_INDENT) + 2)
+            ]
         with self._progress.paused():
             print("\n".join(lines), flush=True)

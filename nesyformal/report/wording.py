@@ -114,14 +114,14 @@ def _limits(result: Result) -> Iterator[tuple[str, str]]:
 
 
 def findings(counterexample: Counterexample, reason: str) -> Iterator[tuple[str, str]]:
-    """All of a counterexample but its states, and but a lone cause that the verdict's `reason` gives."""
+    """All of a counterexample but its states, and but a first cause that the verdict's `reason` gives."""
     if period := counterexample.period:
         yield "period", f"{period:,}" + (" (a fixed point)" if period == 1 else "")
     if counterexample.interpretation is not None:
         yield "interpretation", assignment(counterexample.interpretation)
-    for sentence in counterexample.broken:
-        if len(counterexample.broken) > 1 or not reason.endswith(sentence):
-            yield "because", printable(sentence)
+    for position, sentence in enumerate(counterexample.broken):
+        if position or not reason.endswith(sentence):
+            yield "also broken" if position else "because", printable(sentence)
     for key, value in counterexample.details.items():
         yield printable(key).replace("_", " "), clipped(shown(value), _MAX_DETAIL_WIDTH)
 
