@@ -50,7 +50,7 @@ def pattern(subject: Subject, atoms: Sequence[str], true: Collection[str]) -> in
 
 def showing(subject: Subject, atoms: Sequence[str], true: Collection[str]) -> Problem:
     """The problem of finding an input that shows a pattern. Without outputs in it, nothing is rounded."""
-    on_inputs = set(atoms) <= set(input_atoms(subject))
+    on_inputs = set(atoms) <= {*input_atoms(subject), *subject.closed}
     return subject.problem(pattern(subject, atoms, true), subject.float32 and not on_inputs, surely=True)
 
 
@@ -61,7 +61,7 @@ def judge_coverage(context: Context, target: int, tied: Sequence[str], argument:
         return Result("unknown", str(argument["open"]))
     if "missed" in argument:
         true = set(argument["missed"])
-        truths = {atom: atom in true and literal > 0 for atom, literal in subject.literals.items()}
+        truths = {atom: atom in true for atom in subject.literals}
         inputs = {subject.literals[atom]: 1 for atom, value in truths.items() if value}
         confirm(context.circuit.evaluate([target], inputs) == [1], "the missed interpretation is not wanted")
         absence = judge_problem(context.require, showing(subject, tied, true), argument["absence"])

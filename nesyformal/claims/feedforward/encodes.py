@@ -111,7 +111,8 @@ def twins(context: Context, claim: Claim) -> tuple[int, dict[str, int]]:
 def tied_atoms(context: Context, determined: bool) -> list[str]:
     """When the inputs of a model determine its outputs, a neural model reaches it by reaching its inputs."""
     subject = subject_of(context)
-    return tied_inputs(subject, input_atoms(subject)) if determined else list(subject.atom_of.values())
+    tied = tied_inputs(subject, input_atoms(subject)) if determined else list(subject.atom_of.values())
+    return tied + subject.closed
 
 
 def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result:
@@ -120,8 +121,11 @@ def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result
     if context.theory.encoding.aggregation == "intersection":
         problem = another_state(context, example)
         finding = judge_problem(context.require, problem, argument["another"])
+        truths = example.interpretation or {}
         for box, point in finding.violations:
             other = subject.counterexample(box, point, subject.outputs(problem, point))
+            differ = (truths[atom] != (other.interpretation or {})[atom] for atom in subject.atom_of.values())
+            confirm(any(differ), "the two inputs give the same interpretation")
             reason = "M_N is empty: under intersection, two inputs give different interpretations"
             return subject.qualified(Result("refuted", reason, example, [other]))
         if not finding.complete:

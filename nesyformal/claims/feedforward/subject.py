@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from nesyformal.circuit import FALSE, TRUE
+from nesyformal.circuit import TRUE
 from nesyformal.context import Context
 from nesyformal.encodings.neurons import NeuronReading
 from nesyformal.errors import InputError, confirm
@@ -44,7 +44,7 @@ def subject_of(context: Context) -> "Subject":
 
 
 class Subject:
-    """i(x) leaves free the atoms that have no neuron. They become further inputs, which the graph ignores."""
+    """An atom without a neuron is `free`, a further input that the graph ignores, or in a program `closed`."""
 
     def __init__(self, context: Context):
         theory = context.theory
@@ -56,18 +56,20 @@ class Subject:
         self.literals = {atom: self.circuit.input(f"atom {atom}") for atom in self.conditions}
         self.graph, self.domain = self.network.graph, self.network.domain
         self.free: list[str] = []
+        self.closed: list[str] = []
         for atom in theory.reading.vocabulary[len(self.atom_of) :]:
+            self.literals[atom] = self.circuit.input(f"atom {atom}")
             if theory.knowledge and theory.knowledge.closed_world:
-                self.literals[atom], self.conditions[atom] = FALSE, conditions.FALSE
+                self.conditions[atom] = conditions.FALSE  # in the network's states, though not in every model
+                self.closed.append(atom)
             else:
                 place = self.graph.input_size + len(self.free)
-                self.literals[atom] = self.circuit.input(f"atom {atom}")
                 self.conditions[atom] = conditions.at_least(Fraction(1, 2), inputs={place: 1})
                 self.free.append(atom)
         if self.free:
             self.graph, self.domain = _with_idle_inputs(self.graph, self.domain, len(self.free))
         self._converted: dict[int, Condition] = {TRUE: conditions.TRUE}
-        self._converted |= {node: self.conditions[atom] for atom, node in self.literals.items() if node > 0}
+        self._converted |= {node: self.conditions[atom] for atom, node in self.literals.items()}
         named = {name: self.literals[atom] for name, atom in self.atom_of.items()}
         self.assumed = self.network.assume.literal(self.circuit, named) if self.network.assume else TRUE
         self._problems: dict[tuple[int, bool, bool], Problem] = {}
