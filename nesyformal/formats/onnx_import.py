@@ -17,11 +17,12 @@ from nesyformal.formats.onnx_moves import MOVES, ON_CONSTANTS, ON_INTEGERS, Call
 from nesyformal.formats.onnx_ops import COMPARISONS, OPS, nonzero
 from nesyformal.tensor.builder import Builder, Tensor, Value
 from nesyformal.tensor.enclosure import output_bounds
-from nesyformal.tensor.graph import Array, Graph, Linear, Unary, entries
+from nesyformal.tensor.graph import AFFINE, Array, Graph, Linear, Unary, entries
 
 _OPSETS = range(7, 26)
 _WHOLE = {*COMPARISONS, "And", "Or", "Xor", "Not", "ArgMax", "ArgMin", "Sign"}
 _SUPPORTED = {*OPS, *MOVES, *ON_CONSTANTS, *ON_INTEGERS, "Split", "Shape"}
+_WRAPPING = {"Add", "Sub", "Mul", "Neg", "Sum", "Pow", "MatMul", "Gemm", "ReduceSum", "ReduceSumSquare"}
 _SAMPLES = 6
 
 
@@ -58,6 +59,7 @@ def translate(model: Any) -> Graph:
     for name, (shape, _) in inputs.items():
         values[name] = Tensor(0, np.arange(start, start := start + prod(shape)).reshape(shape))
     made_by = dict.fromkeys(values, "Input")
+    types = {name: dtype for name, (_, dtype) in inputs.items()}  # of the values that depend on the data
     for node in model.graph.node:
         try:
             arguments = [values[name] if name else None for name in node.input]
@@ -65,6 +67,9 @@ def translate(model: Any) -> Graph:
             source = made_by.get(node.input[0], "") if node.input else ""
             with np.errstate(all="ignore"):
                 results = _apply(call, source)
+            if isinstance(results[0], Tensor):
+                given = [types.get(name) or getattr(values.get(name), "dtype", None) for name in node.input]
+                types.update(dict.fromkeys(node.output, _result_type(call, given)))
         except InputError as error:
             raise InputError(f"{node.op_type} node {node.name!r}: {error.cause}", error.remedy) from None
         except (ValueError, IndexError, KeyError, TypeError, AttributeError, ArithmeticError) as error:
@@ -95,11 +100,26 @@ def _apply(call: Call, source_op: str) -> list[Value]:
         return [np.asarray(ON_CONSTANTS[call.op](call))]
     if constant and call.op in ON_INTEGERS and call.constant(0).dtype.kind != "f":
         return [np.asarray(ON_INTEGERS[call.op](*call.inputs))]
+    if constant and call.op == "Mul" and any(np.isin(x, (-1, 0, 1)).all() for x in call.inputs):
+        return [call.inputs[0] * call.inputs[1]]  # a mask on weights rounds nothing
     if call.op == "Cast":
         return [_cast(call, source_op)]
     if call.op not in OPS:
         raise InputError("it is supported only on constants")
     return [OPS[call.op](call)]
+
+
+def _result_type(call: Call, given: list[Any]) -> np.dtype[Any]:
+    """Refuses the integer arithmetic that differs from that of the reals."""
+    if call.op == "Cast":
+        return numpy_type(call.setting("to"))
+    if call.op in _WHOLE - {"Sign"}:
+        return np.dtype(np.int64 if call.op.startswith("Arg") else bool)
+    dtype = np.dtype(given[call.op == "Where"])
+    wraps = dtype.itemsize < 4 and call.op in _WRAPPING
+    if dtype.kind != "f" and (wraps or call.op in ("Div", "ReduceMean", "ReduceL2")):
+        raise InputError(f"it is not supported on values of type {dtype}", "cast them to float32 first")
+    return dtype
 
 
 def _cast(call: Call, source_op: str) -> Tensor:
@@ -115,9 +135,11 @@ def _cast(call: Call, source_op: str) -> Tensor:
 
 
 def _final_op(call: Call, sources: list[str | None]) -> str:
-    """The operation that made a value, looking through those that only move or convert it."""
+    """The operation that made a value, looking through those that only move, convert or shift it."""
     if call.op == "Cast" and call.setting("to") == 9:
         return "Equal"
+    if call.op in ("Add", "Sub", "Sum") and (affine := sorted(AFFINE.intersection(sources))):
+        return affine[0]  # its bias, or a residual connection
     if call.op in MOVES or call.op in ("Cast", "Split") or (call.op == "Concat" and len(set(sources)) == 1):
         return sources[0] or call.op
     return call.op
@@ -200,7 +222,7 @@ def checked(graph: Graph, original: Callable[[Array], Array]) -> Graph:
     except Exception as error:  # neither onnxruntime's errors nor a module's have a narrower common class
         raise InputError(f"the model does not run: {str(error).strip()[:300]}", "export it again") from None
     lower, upper = output_bounds(graph, samples, samples, linear=False)
-    if actual.shape != lower.shape or ((actual < lower) | (actual > upper)).any():
+    if actual.shape != lower.shape or not (((lower <= actual) & (actual <= upper)) | np.isinf(upper)).all():
         raise InputError(
             "on sample inputs the model's outputs differ from those of its import by more than rounding",
             "check that the model is deterministic and computes in float32; if so, please report this",

@@ -56,6 +56,19 @@ def _slice(call: Call, x: Array) -> Array:
     return x[tuple(key)]
 
 
+def _gather_elements(call: Call, x: Array) -> Array:
+    taken = call.constant(1)
+    key = list(np.indices(taken.shape))
+    key[call.setting("axis", default=0)] = taken
+    return np.asarray(x[tuple(key)])
+
+
+def _gather_points(call: Call, x: Array) -> Array:
+    if call.setting("batch_dims"):
+        raise InputError("batch_dims is not supported")
+    return np.asarray(x[tuple(np.moveaxis(call.constant(1), -1, 0))])
+
+
 def _squeeze(call: Call, x: Array) -> Array:
     axes = call.setting("axes", 1)
     return np.squeeze(x, None if axes is None else tuple(axes))
@@ -89,6 +102,8 @@ MOVES: dict[str, Callable[[Call, Array], Array]] = {
     "Expand": _expand,
     "Flatten": lambda call, x: x.reshape(prod(x.shape[: call.setting("axis", default=1)]), -1),
     "Gather": lambda call, x: np.take(x, call.constant(1), call.setting("axis", default=0)),
+    "GatherElements": _gather_elements,
+    "GatherND": _gather_points,
     "Identity": lambda call, x: x,
     "Reshape": _reshape,
     "Slice": _slice,
@@ -120,16 +135,19 @@ ON_INTEGERS: dict[str, Callable[..., Array]] = {
     "Sub": np.subtract,
     "Mul": np.multiply,
     "Div": _quotient,
-    "Mod": np.mod,
     "Equal": np.equal,
     "Where": np.where,
     "Not": np.logical_not,
 }
 ON_CONSTANTS: dict[str, Callable[[Call], Array]] = {
+    "Abs": lambda call: np.abs(call.inputs[0]),
     "Cast": lambda call: call.inputs[0].astype(numpy_type(call.setting("to"))),
+    "Clip": lambda call: np.clip(call.inputs[0], call.setting("min", 1), call.setting("max", 2)),
     "Concat": lambda call: np.concatenate(call.inputs, call.setting("axis")),
     "Constant": _constant,
     "ConstantOfShape": _filled,
+    "Mod": lambda call: (np.fmod if call.setting("fmod") else np.mod)(*call.inputs),
     "Neg": lambda call: -call.inputs[0],
+    "Relu": lambda call: np.maximum(call.inputs[0], 0),
     "Sign": lambda call: np.sign(call.inputs[0]),
 }

@@ -35,8 +35,8 @@ def _multiply(build: Builder, a: Value, b: Value) -> Tensor:
 
 def _divide(call: Call) -> Tensor:
     a, b = call.inputs
-    if not isinstance(b, Tensor) and (b.dtype.kind != "f" or not b.all()):
-        raise InputError("it divides by zero" if not b.all() else "division of integers is not supported")
+    if not isinstance(b, Tensor) and not b.all():
+        raise InputError("it divides by zero")
     return layers.divide(call.build, a if isinstance(b, Tensor) else call.build.constant(a), b)
 
 
@@ -84,11 +84,12 @@ def _batch_norm(call: Call) -> Tensor:
 
 
 def _leaky(call: Call, leak: Array) -> Tensor:
-    if (leak > 1).any():
-        raise InputError("a slope above 1 on the negative side is not supported")
-    x = call.build.constant(call.inputs[0])
+    build, x = call.build, call.build.constant(call.inputs[0])
+    if (leak > 1).any():  # the relu node must be convex
+        above, below = build.unary("relu", x), build.unary("relu", build.combine((x, -1)))
+        return build.combine((above, 1), (below, -leak), roundings=1)
     slopes = np.broadcast_to(leak, x.shape).astype(np.float64).ravel()
-    return call.build.unary("relu", x, leak=slopes, relative=UNIT)
+    return build.unary("relu", x, leak=slopes, relative=UNIT)
 
 
 def _clip(build: Builder, x: Value, least: Any, most: Any) -> Tensor:
@@ -103,7 +104,7 @@ def _clip(build: Builder, x: Value, least: Any, most: Any) -> Tensor:
 def _hard_sigmoid(call: Call) -> Tensor:
     alpha, beta = call.setting("alpha", default=float(np.float32(0.2))), call.setting("beta", default=0.5)
     return _clip(
-        call.build, call.build.combine((call.inputs[0], alpha), (layers.ONE, beta), roundings=2), 0, 1
+        call.build, call.build.combine((call.inputs[0], alpha), (layers.ONE, beta), roundings=4), 0, 1
     )
 
 
@@ -111,7 +112,8 @@ def _power(call: Call) -> Tensor:
     exponent = set(call.constant(1).ravel().tolist())
     if exponent not in ({2}, {0.5}):
         raise InputError("only the exponents 2 and 0.5 are supported")
-    return call.build.unary("square" if exponent == {2} else "sqrt", call.build.constant(call.inputs[0]))
+    base = call.build.constant(call.inputs[0]).moved(lambda x: np.broadcast_arrays(x, call.constant(1))[0])
+    return call.build.unary("square" if exponent == {2} else "sqrt", base)
 
 
 def _compare(call: Call) -> Tensor:

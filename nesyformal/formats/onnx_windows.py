@@ -80,6 +80,8 @@ def pad(call: Call) -> Tensor:
     x = call.build.constant(call.inputs[0])
     amounts = np.zeros((len(x.shape), 2), dtype=int)
     amounts[call.setting("axes", 3, slice(None))] = np.array(call.setting("pads", 1)).reshape(2, -1).T
+    x = x[tuple(slice(max(-before, 0), min(after, 0) or None) for before, after in amounts.tolist())]
+    amounts = np.maximum(amounts, 0)  # negative amounts have just cropped it
     check_size(prod((amounts.sum(axis=1) + x.shape).tolist()))
     if (mode := call.setting("mode", default="constant")) != "constant":
         return x.moved(lambda index: np.pad(index, amounts, mode))

@@ -13,10 +13,9 @@ from nesyformal.exact import exact
 from nesyformal.networks.feedforward_inputs import MAX_MAGNITUDE, Names, show
 from nesyformal.tensor.conditions import Condition, all_of, at_least
 from nesyformal.tensor.enclosure import output_bounds
-from nesyformal.tensor.graph import Graph
+from nesyformal.tensor.graph import AFFINE, Graph
 from nesyformal.tensor.rounding import Rounding
 
-_AFFINE = {"Gemm", "MatMul", "Conv", "ConvTranspose", "Add", "Sub", "Sum", "BatchNormalization"}
 _TRUTHS = {"Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Equal", "And", "Or", "Xor", "Not"}
 # The values that an operation approaches but never reaches.
 _OPEN_RANGES = {
@@ -68,7 +67,7 @@ class _Ranges:
         self.graph = graph
         self.ops = graph.final_ops or ("",) * graph.output_size
         self.ends = None
-        if not set(self.ops) <= {*_AFFINE, *_OPEN_RANGES, *_TRUTHS}:
+        if not set(self.ops) <= {*AFFINE, *_OPEN_RANGES, *_TRUTHS}:
             wide = np.full((1, graph.input_size), _WIDE)
             self.ends = [end[0] for end in output_bounds(graph, -wide, wide, float32=False, linear=False)]
             self.grains = Rounding(graph, float32=False).grains
@@ -82,8 +81,12 @@ class _Ranges:
             raise InputError(cause, "set `threshold`, or list it in `real_outputs`")
         value = exact(given)
         least, most = _OPEN_RANGES.get(op) or _CLOSED_RANGES.get(op) or (-MAX_MAGNITUDE, MAX_MAGNITUDE)
-        if self.ends and op in ("Clip", "Where", "Max", "Min", "ArgMax", "ArgMin"):
-            least, most = (round(float(end[k]), 9) for end in self.ends)
+        if op == "Softmax" and not self.graph.nodes[self.graph.outputs[k][0]].sources:
+            raise InputError(f"{name!r} is a softmax over one value, which is always 1", "use a sigmoid")
+        if self.ends and op not in {*AFFINE, *_OPEN_RANGES, *_CLOSED_RANGES}:
+            low, high = (round(float(end[k]), 9) for end in self.ends)
+            if low < high:  # a model whose weights make it constant is no mistake in the threshold
+                least, most = low, high
         if value <= least or value > most or (value == most and op in _OPEN_RANGES):
             cause = f"with the threshold {show(value)}, {name!r} is always {str(value <= least).lower()}"
             raise InputError(f"{cause}, as it comes from {op}", f"choose one between {least:g} and {most:g}")
@@ -91,7 +94,7 @@ class _Ranges:
 
     def _default(self, k: int) -> float | None:
         op = self.ops[k]
-        if op in _AFFINE or op == "Tanh":
+        if op in AFFINE or op in ("Add", "Sub", "Sum", "Tanh"):
             return 0
         if op in _TRUTHS or op in ("Sigmoid", "Softmax"):
             return 0.5

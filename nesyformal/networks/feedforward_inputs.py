@@ -147,7 +147,8 @@ class Inputs:
             facts.append(f"real inputs: {_some(ranges)}")
         if self.rows:
             radii = _some([f"{self.names[k]} ± {show(radius)}" for k, radius in sorted(self.radii.items())])
-            facts.append(f"inputs near one of {len(self.domain.boxes):,} rows of the data: {radii}")
+            rows = f"a row of the data ({len(self.domain.boxes):,} in all)"
+            facts.append(f"inputs near {rows}: {radii}" if radii else f"inputs equal to {rows}")
         return facts
 
 

@@ -93,7 +93,7 @@ class Builder:
         return self._select(nodes, np.concatenate([tensor.index for tensor in tensors], axis))
 
     def combine(self, *terms: tuple[Value, Any], roundings: int = 0, **details: Any) -> Tensor:
-        """Σ coefficient · value, elementwise with broadcasting. At most one value is a constant."""
+        """Σ coefficient · value, elementwise with broadcasting."""
         shape = np.broadcast_shapes(*(np.shape(part) for value, c in terms for part in (_array(value), c)))
         size = prod(shape)
         check_size(size)
@@ -101,6 +101,8 @@ class Builder:
         sources, matrices = [], []
         for value, coefficient in terms:
             scale = np.broadcast_to(np.asarray(coefficient, dtype=np.float64), shape).ravel()
+            if bias.any():  # adding a second constant to the first would round
+                value = self.constant(value)
             spread = np.broadcast_to(_array(value), shape).ravel()
             if isinstance(value, Tensor):
                 sources.append(value.node)

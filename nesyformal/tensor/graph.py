@@ -16,6 +16,7 @@ Matrix: TypeAlias = Any  # a numpy array or, when large and mostly zero, a scipy
 
 UNIT = 2.0**-24  # the relative error of one float32 operation
 ALLOWANCE = 2.0**-20  # the error allowed to a runtime's sigmoid, tanh, exp, log and softmax
+AFFINE = frozenset({"Gemm", "MatMul", "Conv", "ConvTranspose", "BatchNormalization"})  # among `final_ops`
 
 
 @dataclass(frozen=True, eq=False)

@@ -69,7 +69,9 @@ def softmax(build: Builder, tensor: Tensor) -> Tensor:
     """Along the last axis. As a sigmoid of each element's lead over the rest, it cannot overflow."""
     count = tensor.shape[-1]
     allowance = ALLOWANCE + 2 * count * UNIT
-    if not 1 < count <= _FEW_CLASSES:
+    if count == 1:
+        return build.constant(np.ones(tensor.shape))
+    if count > _FEW_CLASSES:
         shifted = build.combine((tensor, 1), (log_sum_exp(build, tensor)[..., None], -1))
         return build.unary("exp", shifted, relative=0.0, absolute=allowance)
     others = np.array([[j for j in range(count) if j != i] for i in range(count)])

@@ -75,6 +75,7 @@ def test_claims_on_knowledge_equal_their_definitions(kit):
         "p :- a, b. q :- a. q :- b.",
         "p :- a, b. q :- a, not r.",
         "p :- p. q :- a. q :- b. :- p, not a.",
+        "p :- a, b. q :- a. q :- b. r :- r.",  # no neuron stands for r, so the models with r are missed
     ]
     seen = set()
     for trial in range(6):
@@ -234,12 +235,19 @@ def test_equivalence_of_two_networks(kit):
     assert kit.decide(network, Claim("equivalent", other=near, tolerance=0.04)).verdict == "refuted"
 
 
+class Complement(nn.Module):
+    def forward(self, x):
+        return 1 - torch.sigmoid(x)
+
+
 @pytest.mark.parametrize(
     ("last", "settings", "message"),
     [
         (nn.ReLU(), {}, "no default threshold"),
         (nn.ReLU(), {"threshold": 0}, "always true"),
         (nn.Sigmoid(), {"threshold": 1}, "always false"),
+        (Complement(), {}, "always true"),
+        (nn.Softmax(1), {}, "softmax over one value"),
         (nn.Hardtanh(0, 1), {"threshold": 0}, "always true"),
         (nn.Tanh(), {"assume": "a & ~a"}, "excludes every input"),
         (nn.Tanh(), {"assume": "a & b", "one_hot": [["a", "b"]]}, "excludes every input"),

@@ -39,6 +39,8 @@ VECTORS = {
     "moves": lambda a, b: torch.cat(
         [a[:, 1:5:2], b[:, [5, 0, 0]], a.view(-1, 2, 3).transpose(1, 2).flatten(1)], 1
     ),
+    "picks": lambda a, b: torch.gather(a, 1, torch.tensor([[0, 2, 2]])) + F.pad(b, (-4, 1)),
+    "steep": lambda a, b: F.prelu(a, torch.tensor([1.7])),
     "chunks": lambda a, b: a.chunk(2, 1)[0] * torch.sigmoid(b.split(3, 1)[1]),
     "leaky": lambda a, b: F.leaky_relu(a, 0.1) + F.relu6(8 * b) + b.clamp(-0.2, 0.3) + F.hardsigmoid(a),
     "smooth": lambda a, b: torch.tanh(3 * a) + torch.sigmoid(9 * b) + F.softplus(a) + torch.log(1 + b.exp()),
@@ -148,6 +150,23 @@ def test_external_weights_are_read_only_from_the_models_folder(tmp_path):
 def test_a_module_that_branches_on_its_data_is_refused():
     with pytest.raises(InputError, match="depend on the data"):
         from_torch(Mixed(lambda a, b: a if a.sum() > 100 else b), 4)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [lambda a, b: (a > 0).byte() - (b > 0).byte(), lambda a, b: a.argmax(1) // (b.argmax(1) + 1)],
+)
+def test_integer_arithmetic_that_wraps_or_truncates_is_refused(function):
+    with pytest.raises(InputError, match="values of type u?int"):
+        from_torch(Mixed(function), 4)
+
+
+def test_masked_and_rectified_kernels_are_constants():
+    class Masked(nn.Conv1d):
+        def forward(self, x):
+            return F.conv1d(x, self.weight.clamp(min=-0.1).abs() * torch.tensor([1.0, 0.0]))
+
+    assert len(from_torch(Masked(1, 2, 2), (1, 4)).nodes) == 2
 
 
 def test_older_softmax_sees_its_input_as_a_matrix(tmp_path):
