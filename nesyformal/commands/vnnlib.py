@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 
 from nesyformal.clock import allow, seconds_left
-from nesyformal.commands._options import add_timeout
+from nesyformal.commands._options import add_jobs, add_timeout
 from nesyformal.errors import Undecided
 
 _GRACE = 1.0  # seconds after the deadline at which the worker is killed
@@ -15,14 +15,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL.onnx")
     parser.add_argument("property", metavar="PROPERTY.vnnlib")
     add_timeout(parser, "in all")
+    add_jobs(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     import sys
 
-    from nesyformal.runner.workers import run_killable
+    from nesyformal.runner.workers import available_cores, run_killable
 
-    with allow(arguments.timeout):
+    with allow(arguments.timeout, arguments.jobs or available_cores()):
         try:
             print(run_killable(partial(_answer, arguments), arguments.timeout + _GRACE))
         except Undecided as error:

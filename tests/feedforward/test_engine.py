@@ -7,6 +7,8 @@ import pytest
 
 from nesyformal.clock import allow
 from nesyformal.engines import bounds, smt
+from nesyformal.engines.bounds.search import Search
+from nesyformal.engines.bounds.sharing import share
 from nesyformal.errors import InvalidArgument
 from nesyformal.evidence.bounds import BOUNDS, CUT, POINTS, SPARED, Tree, verify
 from nesyformal.obligations import Evidence
@@ -114,11 +116,10 @@ def test_real_boxes_are_never_proved_below_a_value_that_is_reached(inputs):
 
 def test_proofs_on_real_boxes_agree_with_z3_when_the_attack_is_switched_off(monkeypatch):
     """A violation that the attack finds would hide an unsound bound, so here nothing may find one."""
-    from nesyformal.engines.bounds.search import Search
     from nesyformal.tensor.smt_script import script
 
     monkeypatch.setattr(Search, "_try", lambda self, boxes, points: np.zeros(len(boxes)))
-    monkeypatch.setattr(Search, "_climb", lambda self, boxes: None)
+    monkeypatch.setattr(Search, "_climb", lambda self: None)
     random = np.random.default_rng(4)
     answers = []
     for trial in range(40):
@@ -161,6 +162,25 @@ def test_a_division_by_zero_is_never_proved_harmless():
     graph = build.finish(build.unary("relu", build.unary("reciprocal", build.input)))
     finding = settle(Problem(graph, Domain.boolean(1), ~at_least(0, {0: 1})))
     assert not finding.complete and not finding.violations
+
+
+@pytest.mark.parametrize("every_box", [False, True])
+def test_branches_dealt_to_several_processes_are_none_of_them_lost(kit, monkeypatch, every_box):
+    """With the attack switched off, only the branch that holds the greatest output can find it."""
+    monkeypatch.setattr(Search, "_try", lambda self, boxes, points: np.zeros(len(boxes)))
+    graph = network(np.random.default_rng(6), (13, 12, 8, 1))
+    halves = tuple(Box.of([k] + [0] * 12, [k] + [1] * 12) for k in (0, 1))
+    tops = evaluate(graph, kit.cube(13)).reshape(2, -1).max(axis=1)
+    for bound in (tops.max() + 0.01, tops.max() - 0.01):
+        problem = Problem(graph, Domain(halves, frozenset(range(13))), at_least(bound, {0: 1}))
+        search, turns = Search(problem, 1, every_box), 0
+        with allow(60, 3):
+            while not search.done:
+                share(search, 3, 0.002, turns := turns + 1)
+        proved, _, _ = search.conclude()
+        broken = [box for box, _ in search.violations.found]
+        assert turns > 2 and broken == np.flatnonzero(tops >= bound).tolist()
+        assert proved == (np.flatnonzero(tops < bound).tolist() if every_box or not broken else [])
 
 
 @pytest.fixture(scope="module")

@@ -79,7 +79,30 @@ def test_mistakes_are_named(text, message):
         read_vnnlib(Source(DECLARED + text, "p.vnnlib"), 2, 1)
 
 
-WORDS = st.sampled_from(["assert", "and", "or", "not", "=>", "=", "<=", ">", "+", "-", "*", "/", "X_0", "Y_0", "0", "-1.5", "1e400", "true", ".", "é"])
+WORDS = st.sampled_from(
+    [
+        "assert",
+        "and",
+        "or",
+        "not",
+        "=>",
+        "=",
+        "<=",
+        ">",
+        "+",
+        "-",
+        "*",
+        "/",
+        "X_0",
+        "Y_0",
+        "0",
+        "-1.5",
+        "1e400",
+        "true",
+        ".",
+        "é",
+    ]
+)
 EXPRESSIONS = st.recursive(WORDS, lambda inner: st.lists(inner, max_size=4).map(lambda x: f"({' '.join(x)})"))
 
 

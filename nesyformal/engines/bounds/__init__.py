@@ -5,14 +5,18 @@ argument = argue(problem)                                    # in a search
 finding = judge_problem(context.require, problem, argument)  # in its judge, with the same Problem object
 """
 
+from itertools import count
+from time import monotonic
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from nesyformal.clock import check_time
+from nesyformal.clock import check_time, cores
 from nesyformal.engines.bounds.search import Search
 from nesyformal.errors import Undecided
 from nesyformal.obligations import Evidence
 from nesyformal.tensor.problem import NoViolation, Problem
+
+_TURN = 0.4  # seconds between looks at how many cores are free
 
 # A judge asks again for what the search has just shown. Only the record is kept, as it does not hold the key.
 _shown: WeakKeyDictionary[Problem, Any] = WeakKeyDictionary()
@@ -25,14 +29,31 @@ def argue(problem: Problem, wanted: int = 1, every_box: bool = False) -> dict[st
     leaves boxes open.
     """
     search = Search(problem, wanted, every_box)
-    search.run()
-    _shown[problem] = search.proved, search.spared, search.record
+    stopped = None
+    try:
+        _run(search)
+    except Undecided as error:
+        stopped = str(error)
+    proved, spared, tied = search.conclude()
+    _shown[problem] = proved, spared, search.record
     return {
         "violations": [[box, [str(x) for x in point]] for box, point in search.violations.found],
-        "proved": search.proved,
-        "ties": [[box, list(lower), list(upper)] for box, lower, upper in search.spared],
-        "open": search.reason,
+        "proved": proved,
+        "ties": [[box, list(lower), list(upper)] for box, lower, upper in spared],
+        "open": stopped or tied,
     }
+
+
+def _run(search: Search) -> None:
+    started, turns = monotonic(), count()
+    search.advance(_TURN)
+    while not search.done:
+        if (processes := cores()) > 1:
+            from nesyformal.engines.bounds.sharing import share
+
+            share(search, processes, max(2 * _TURN, (monotonic() - started) / 3), next(turns))
+        else:
+            search.advance(_TURN)
 
 
 def holds(obligation: NoViolation) -> bool:

@@ -12,9 +12,9 @@ _DECIDED = 1e30  # the margin of an atom that small steps cannot change
 
 
 class Attack:
-    def __init__(self, layout: Layout):
+    def __init__(self, layout: Layout, seed: int):
         self.layout = layout
-        self.random = np.random.Generator(np.random.SFC64(0))
+        self.random = np.random.Generator(np.random.SFC64(seed))
         self.thresholds = np.clip((layout.floor + layout.ceiling) / 2, -_DECIDED, _DECIDED)
         at = np.minimum(layout.atom_positions, layout.inputs - 1)
         self.discrete = (layout.atom_positions < layout.inputs) & layout.two_valued[at]

@@ -10,6 +10,7 @@ from nesyformal.tensor.subproblems import Batch
 
 NOTHING = -1
 _FINEST = 2.0**-44  # of an input's size: narrower ranges are not split
+_UNDER_DISCOUNT = 0.6  # of what the line under a relu may lose, when inputs are Boolean
 _NEURON_LEAD = {False: 4, True: 1}  # how many times more than any input a neuron must lose, by `many_inputs`
 
 
@@ -101,9 +102,15 @@ def choose(
     whole = layout.upper[box] - layout.lower[box]
     divisible = widths > _FINEST * np.maximum(np.abs(lower[:, :inputs]), whole)
     lost = slack_by_position(layout, enclosure, rows, tuned.trace)
+    boolean = (divisible & layout.two_valued).any(axis=1)
+    if boolean.any():
+        # At a corner, the line under a relu is often exact. The chord above it rarely is.
+        falling = {index: np.minimum(coefficients, 0) for index, coefficients in tuned.trace.items()}
+        by_chords = slack_by_position(layout, enclosure, rows, falling) * layout.rectified
+        lost -= _UNDER_DISCOUNT * (lost - by_chords) * (boolean[:, None] & layout.rectified)
 
     blame = blame_inputs(layout, enclosure, rows, lost, widths)
-    scores = blame + 0.5 * np.nan_to_num(np.abs(tuned.weights)) * widths
+    scores = blame + np.where(boolean, 0.1, 0.5)[:, None] * np.nan_to_num(np.abs(tuned.weights)) * widths
     scores = scores / (scores.max(axis=1, keepdims=True) + 1e-300) + 1e-6 * widths / (whole + 1e-300)
     at = layout.atom_positions
     matters, terms = np.split(relevance(layout, truth) * (truth == 0), [len(at)], axis=1)
@@ -122,8 +129,14 @@ def choose(
             lost[:, argument] = 0
         worthwhile = (
             lost.max(axis=1) > np.maximum(_NEURON_LEAD[many_inputs] * blame.max(axis=1), 1e-3 * -tuned.least)
-        ) & ~(divisible & layout.two_valued).any(axis=1)
+        ) & ~boolean
         choices = np.where(worthwhile & (lost.max(axis=1) > 0), lost.argmax(axis=1), choices)
+    if boolean.any():
+        # Splitting a neuron doubles the work and fixes no input, so it must close a fair share of the gap.
+        by_chords[:, :inputs] = 0
+        most = by_chords.max(axis=1)
+        worthwhile = boolean & (2 * most**3 > np.abs(tuned.least) * blame.max(axis=1) ** 2)
+        choices = np.where(worthwhile, by_chords.argmax(axis=1), choices)
     if len(layout.gates.terms) and layout.clauses:
         # One of several open terms must hold. Taking them in turn is linear; splitting their inputs is not.
         slots = np.concatenate([family.slots for family in layout.clauses])

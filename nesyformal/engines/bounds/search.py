@@ -1,6 +1,7 @@
 """The search: a stack of batches of subproblems, each narrowed, attacked, cut or split."""
 
 from itertools import pairwise
+from time import monotonic
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,6 @@ from nesyformal.engines.bounds.multipliers import AT_LOWER, AT_UPPER, Tuned, act
 from nesyformal.engines.bounds.record import Record
 from nesyformal.engines.bounds.ties import Ties, rounding_noise
 from nesyformal.engines.bounds.violations import Violations
-from nesyformal.errors import Undecided
 from nesyformal.evidence.bounds import CUT, POINTS, SPARED
 from nesyformal.tensor.enclosure import Enclosure
 from nesyformal.tensor.graph import Array
@@ -49,77 +49,82 @@ class Work(NamedTuple):
 
 
 class Search:
-    def __init__(self, problem: Problem, wanted: int, every_box: bool):
+    """A box is finished once it is neither `waiting` nor on the `stack`."""
+
+    def __init__(self, problem: Problem, wanted: int, every_box: bool, seed: int = 0):
         self.layout = layout = layout_of(problem)
         self.violations = Violations(layout, wanted, every_box)
-        self.attack = Attack(layout)
+        self.attack = Attack(layout, seed)
         self.record = Record(len(layout.lower))
         self.ties = Ties(layout)
-        self.proved: list[int] = []
-        self.spared: list[Region] = []
-        self.reason: str | None = None
         self.size = batch_size(layout)
         real = ((layout.lower < layout.upper) & ~layout.two_valued).sum(axis=1).max(initial=0)
         self.real, self.many_inputs = bool(real), bool(real > _FEW_INPUTS)
-        self.rounds = 12 if self.many_inputs else 4 if real else 0
+        self.rounds = 12 if self.many_inputs else 4 if real else 2
         self.strikes = _STRIKES + min(int(real), 40)
+        self.waiting = np.arange(len(layout.lower))
         self.stack: list[Work] = []
         self.visited = 0
         self._next_attack = 1
         self._leads: list[tuple[Array, Array, Array]] = []  # boxes, points and scores to climb from
 
-    def run(self) -> None:
-        count = len(self.layout.lower)
-        finished = np.zeros(count, dtype=bool)
-        group = max(1, self.size // 8)
-        try:
-            with np.errstate(all="ignore"):
-                for start in range(0, count, group):
-                    boxes = np.arange(start, min(start + group, count))
-                    self._decide(boxes)
-                    if self.violations.enough:
-                        break
-                    finished[boxes] = True
-        except Undecided as error:
-            self.reason = str(error)
-            if self.stack:
-                finished[boxes] = ~np.isin(boxes, np.concatenate([work.box for work in self.stack]))
+    @property
+    def done(self) -> bool:
+        return self.violations.enough or not (self.stack or len(self.waiting))
+
+    @property
+    def dropped(self) -> Array:
+        """The boxes that need no more work, though they are not proved."""
+        return self.ties.abandoned | (self.violations.broken & self.violations.every_box)
+
+    def advance(self, seconds: float) -> None:
+        """Work for about this long. Pauses do not change the course of the search."""
+        pause = monotonic() + seconds
+        with np.errstate(all="ignore"):
+            while not self.done and monotonic() < pause:
+                check_time("bounding the network")
+                if not self.stack:
+                    self._begin()
+                elif self.visited >= self._next_attack:
+                    self._next_attack = max(4 * self.size, 2 * self.visited)
+                    self._climb()
+                    if self.violations.unreplayed and self.visited > 4 * self.size:
+                        self.violations.settle_for_unreplayed()
+                else:
+                    self._descend()
+
+    def conclude(self) -> tuple[list[int], list[Region], str | None]:
+        """The boxes that are proved, the regions of them that z3 cleared, and why ties leave others open."""
         self.violations.settle_for_unreplayed()
         if self.violations.found and not self.violations.every_box:
-            return
-        (candidates,) = np.nonzero(finished & ~self.violations.broken)
-        self.proved, self.spared, reason = self.ties.resolve(candidates.tolist(), self.violations)
+            return [], [], None
+        finished = ~self.violations.broken
+        finished[np.concatenate([self.waiting, *(work.box for work in self.stack)])] = False
         self.record.leaves(np.flatnonzero(self.ties.abandoned), SPARED)
-        self.reason = self.reason or reason
+        return self.ties.resolve(np.flatnonzero(finished).tolist(), self.violations)
 
-    def _decide(self, boxes: Array) -> None:
+    def _begin(self) -> None:
+        boxes, self.waiting = np.split(self.waiting, [max(1, self.size // 8)])
         shape = len(boxes), self.layout.size
         notes = np.zeros(shape, np.int8), np.zeros(shape, np.float32), np.full(shape, -1, np.float32)
         self.stack = [Work(*roots(self.layout, boxes), boxes, *notes, np.zeros(len(boxes), np.int8))]
         self.visited, self._next_attack, self._leads = 0, 1, []
         self._sample(boxes, 2 * self.size)
-        while self.stack and not self.violations.enough:
-            check_time("bounding the network")
-            if self.visited >= self._next_attack:
-                self._next_attack = max(4 * self.size, 2 * self.visited)
-                self._climb(boxes)
-                if self.violations.unreplayed and self.visited > 4 * self.size:
-                    self.violations.settle_for_unreplayed()
-                continue
-            # The top of the stack stays there until it is done, so that a timeout finds it unfinished.
-            while len(self.stack) > 1 and len(self.stack[-1].box) + len(self.stack[-2].box) <= self.size:
-                self.stack[-2:] = [Work(*map(np.concatenate, zip(*self.stack[-2:])))]
-            parts = self._expand(self.stack[-1])
-            pieces = -(-len(parts.box) // self.size)
-            ends = np.linspace(0, len(parts.box), pieces + 1).astype(int).tolist()
-            self.stack[-1:] = [parts.take(slice(start, stop)) for start, stop in pairwise(ends)]
+
+    def _descend(self) -> None:
+        while len(self.stack) > 1 and len(self.stack[-1].box) + len(self.stack[-2].box) <= self.size:
+            self.stack[-2:] = [Work(*map(np.concatenate, zip(*self.stack[-2:])))]
+        # The top of the stack stays there until it is done, so that a timeout finds it unfinished.
+        parts = self._expand(self.stack[-1])
+        pieces = -(-len(parts.box) // self.size)
+        ends = np.linspace(0, len(parts.box), pieces + 1).astype(int).tolist()
+        self.stack[-1:] = [parts.take(slice(start, stop)) for start, stop in pairwise(ends)]
 
     def _expand(self, work: Work) -> Work:
         """The parts of the subproblems that stay open, the most promising last."""
         layout = self.layout
         self.visited += len(work.box)
-        dropped = self.ties.abandoned | (self.violations.broken & self.violations.every_box)
-        work = work.take(~settle(layout, work.batch) & ~dropped[work.box])
+        work = work.take(~settle(layout, work.batch) & ~self.dropped[work.box])
         if not len(work.box):
             return work
         empty, enclosure = narrow(layout, work.batch)
@@ -224,18 +229,17 @@ class Search:
         self._leads.append((boxes[best], points[best], scores[best]))
         return scores
 
-    def _climb(self, boxes: Array) -> None:
+    def _climb(self) -> None:
         """Spend a share of the effort so far on fresh samples, and on climbing from the best points seen."""
         layout = self.layout
-        if self.violations.every_box:
-            boxes = boxes[np.isin(boxes, np.concatenate([work.box for work in self.stack]))]
+        (boxes,) = np.nonzero(np.bincount(np.concatenate([work.box for work in self.stack])))
         for _ in range(self.visited // (self.size if self.real else 8 * self.size)):
             check_time("looking for a counterexample")
             self._sample(boxes, 2 * self.size)
-        owners, points, scores = map(np.concatenate, zip(*self._leads))
-        self._leads = []
-        if not self.real or self.violations.enough:
+        leads, self._leads = self._leads, []
+        if not (self.real and leads) or self.violations.enough:
             return
+        owners, points, scores = map(np.concatenate, zip(*leads))
         best = np.argsort(-scores, kind="stable")[: max(8, self.size // 2)]
         fresh = np.resize(boxes, max(4 * len(boxes), min(48, self.size)))
         owners = np.concatenate([owners[best], fresh])

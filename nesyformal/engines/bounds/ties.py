@@ -38,7 +38,7 @@ class Ties:
     """For each box of the domain, the hull of its ties."""
 
     def __init__(self, layout: Layout):
-        self.layout = layout
+        self.patience = _PATIENCE[layout.problem.float32]
         self.lower, self.upper = np.full(layout.lower.shape, np.inf), np.full(layout.lower.shape, -np.inf)
         self.counts = np.zeros(len(layout.lower), dtype=int)
         self.hopeless = np.zeros(len(layout.lower), dtype=bool)  # z3 cannot help either
@@ -46,7 +46,7 @@ class Ties:
 
     @property
     def abandoned(self) -> Array:
-        return self.counts > _PATIENCE[self.layout.problem.float32] * np.where(self.hopeless, 16, 1)
+        return self.counts > self.patience * np.where(self.hopeless, 16, 1)
 
     def note(self, boxes: Array, lower: Array, upper: Array, defined: bool) -> None:
         np.minimum.at(self.lower, boxes, lower)
@@ -60,13 +60,19 @@ class Ties:
         self.counts[box] += 1
         self.hopeless[box] = True
 
+    def absorb(self, other: "Ties") -> None:
+        self.lower, self.upper = np.minimum(self.lower, other.lower), np.maximum(self.upper, other.upper)
+        self.counts += other.counts
+        self.hopeless |= other.hopeless
+        self.cause = self.cause if other.cause == WITHIN_ROUNDING else other.cause
+
     def resolve(self, boxes: list[int], violations: Violations) -> tuple[list[int], list[Region], str | None]:
         """Of boxes that are otherwise proved: those that are, the regions left to z3, and why others are not."""
         proved, spared, reason = [], [], None
         for box in boxes:
             if self.counts[box]:
                 try:
-                    region = self._region(box)
+                    region = self._region(violations.layout, box)
                     if not self._is_clear(region, violations):
                         continue
                 except Undecided as error:
@@ -76,8 +82,8 @@ class Ties:
             proved.append(box)
         return proved, spared, reason
 
-    def _region(self, box: int) -> Region:
-        lower, upper = self.layout.lower[box], self.layout.upper[box]
+    def _region(self, layout: Layout, box: int) -> Region:
+        lower, upper = layout.lower[box], layout.upper[box]
         if not self.abandoned[box]:
             margin = (upper - lower) * 1e-9  # another machine may clip the boxes a little differently
             lower, upper = (
@@ -87,18 +93,19 @@ class Ties:
         return box, tuple(lower.tolist()), tuple(upper.tolist())
 
     def _is_clear(self, region: Region, violations: Violations) -> bool:
-        if self.layout.problem.float32 or self.hopeless[region[0]]:
+        problem = violations.layout.problem
+        if problem.float32 or self.hopeless[region[0]]:
             raise Undecided(self.cause)
         from nesyformal.engines import smt
         from nesyformal.tensor.smt_script import script
 
         try:
-            model = smt.solve(script(self.layout.problem, region))
+            model = smt.solve(script(problem, region))
         except Irrational:
             raise Undecided(self.cause) from None
         if model is None:
             return True
-        violations.offer(region[0], [Fraction(model[f"v0_{k}"]) for k in range(self.layout.inputs)])
+        violations.offer(region[0], [Fraction(model[f"v0_{k}"]) for k in range(problem.graph.input_size)])
         violations.settle_for_unreplayed()
         if not violations.broken[region[0]] and not violations.enough:
             raise Undecided(self.cause)
