@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -22,7 +23,7 @@ from nesyformal.probabilistic.terms import Value, variable_names
 class _Compiled:
     def __init__(self, grounding: Grounding, table: ChoiceTable, outputs: Sequence[str]):
         possible = [answer for answer in grounding.answers if answer.literal != FALSE]
-        grounding = Grounding(grounding.circuit, grounding.choices, possible, grounding.evidence)
+        grounding = replace(grounding, answers=possible)
         self.answers = possible
         self.places = {tuple(answer.values[name] for name in outputs): k for k, answer in enumerate(possible)}
         self._conditioned = grounding.evidence != TRUE

@@ -2,8 +2,8 @@
 
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,9 @@ except ModuleNotFoundError:
 
 from problog.clausedb import ClauseDB
 from problog.engine import DefaultEngine
+from problog.engine_stack import DefineCache
 from problog.errors import ProbLogError
+from problog.eval_nodes import EvalNot, NegativeCycle
 from problog.program import DefaultPrologFactory, PrologString
 
 _LIBRARY = Path(problog.library_paths[0]).resolve()
@@ -75,6 +77,7 @@ class Database(ClauseDB):  # type: ignore[misc]
 
     def __init__(self, builtins: Any, parent: Any = None, may_consult: bool = False):
         self.may_consult = may_consult
+        self.unknown = parent.unknown if parent else Engine.UNKNOWN_ERROR  # as `:- unknown(fail).` sets it
         self._engine_builtins = builtins
         super().__init__(builtins, parent)
 
@@ -99,9 +102,57 @@ class Database(ClauseDB):  # type: ignore[misc]
 class Engine(DefaultEngine):  # type: ignore[misc]
     def prepare(self, db: Any) -> Any:
         """The base class would copy a `Database` into one without its guards."""
-        db.engine = self
+        db.engine, self.unknown = self, db.unknown
         self._process_directives(db)
+        db.unknown = self.unknown
         return db
+
+
+class _NegationsApart(Engine):
+    """Grounds each negated goal by itself, with its own stack and table, and so repeats some work.
+
+    ProbLog's engine merges cycles that are open at once, and so mistakes a positive cycle under a negation,
+    reached from another positive cycle, for a cycle through negation.
+    """
+
+    def __init__(self, proofs: dict[Any, list[int] | None] | None = None):
+        super().__init__()
+        self._proofs = {} if proofs is None else proofs  # by negated goal; None while it is being grounded
+
+    def eval_neg(self, **call: Any) -> Any:
+        negation = EvalNot(pointer=self.pointer, engine=self, **call)
+        database, target, context = call["database"], call["target"], call["context"]
+        goal = database, target, call["node"].child, tuple(context)
+        if goal not in self._proofs:
+            self._proofs[goal] = None
+            table, target._cache = target._cache, DefineCache(database.dont_cache)
+            engine = _NegationsApart(self._proofs)
+            engine.unknown = self.unknown
+            results = engine.execute(
+                call["node"].child, target=target, database=database, context=self.create_context(context)
+            )
+            self._proofs[goal], target._cache = [node for _, node in results if node is not None], table
+        if (proofs := self._proofs[goal]) is None:
+            raise NegativeCycle(location=database.lineno(call["node"].location))
+        negation.nodes.update(proofs)
+        return negation.complete()[1]
+
+
+def ground_formula(database: Database, query: Any, evidence: Sequence[tuple[Any, bool]]) -> Any:
+    """ProbLog's `LogicFormula` for the query, or else the program's own, with the program's evidence and this."""
+
+    def attempt(engine: Engine) -> Any:
+        formula = engine.ground_all(database, queries=None if query is None else [query])
+        engine.ground_evidence(database, formula, [(atom, str(holds).lower()) for atom, holds in evidence])
+        return formula
+
+    # Each time a new engine, as one that has failed keeps its stack.
+    try:
+        return attempt(Engine())
+    except NegativeCycle:
+        with suppress(RecursionError):  # the cycle is real, and passes through `findall`
+            return attempt(_NegationsApart())
+        raise
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from typing import Any
 from nesyformal.circuit import FALSE, TRUE, Circuit
 from nesyformal.errors import InputError
 from nesyformal.probabilistic.cycles import Equation, least_solution
-from nesyformal.probabilistic.database import parse, problog_errors, readable
+from nesyformal.probabilistic.database import ground_formula, parse, problog_errors, readable
 from nesyformal.probabilistic.program import Program
 
 # isort: split
@@ -50,6 +50,7 @@ class Grounding:
     choices: list[Choice]
     answers: list[GroundAnswer]
     evidence: int
+    has_cycles: bool
 
     @property
     def variables(self) -> list[int]:
@@ -81,16 +82,8 @@ def bind(term: Any, values: Mapping[str, Value]) -> Any:
 
 def ground(program: Program, query: Any = None, evidence: Sequence[tuple[Any, bool]] = ()) -> Grounding:
     """The query, or else the program's own, given the program's evidence and this."""
-    engine, database = program.engine, program.database
     with problog_errors(program.file):
-        try:
-            formula = engine.ground_all(database, queries=None if query is None else [query])
-            engine.ground_evidence(
-                database, formula, [(atom, str(holds).lower()) for atom, holds in evidence]
-            )
-        except BaseException:
-            program.restart_engine()
-            raise
+        formula = ground_formula(program.database, query, evidence)
         for atom, _, sign in formula.evidence_all():
             if not sign:
                 raise InputError(f"the evidence on {atom} is neither true nor false", "give one of the two")
@@ -106,7 +99,9 @@ def ground(program: Program, query: Any = None, evidence: Sequence[tuple[Any, bo
         ]
         observed = translation.circuit.all_of([translation.literal(node) for _, node in formula.evidence()])
     # Latest first: with that order of variables, each step of a recursion goes on top of what is compiled.
-    return Grounding(translation.circuit, translation.choices[::-1], answers, observed)
+    return Grounding(
+        translation.circuit, translation.choices[::-1], answers, observed, translation.has_cycles
+    )
 
 
 class _Translation:
@@ -115,6 +110,7 @@ class _Translation:
     def __init__(self, program: Program, formula: Any):
         self.circuit = Circuit()
         self.choices: list[Choice] = []
+        self.has_cycles = False
         self._program = program
         self._nodes: dict[int, Any] = {}
         self._children: dict[int, list[int]] = {}
@@ -177,6 +173,7 @@ class _Translation:
             known = join([self.literal(child) for child in children if child not in members])
             equations[key] = Equation(is_and, frozenset(members.intersection(children)), known)
         if any(equation.unknowns for equation in equations.values()):
+            self.has_cycles = True
             self._literals |= least_solution(self.circuit, equations)
         else:
             self._literals[key] = known

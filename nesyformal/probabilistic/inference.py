@@ -1,15 +1,16 @@
 """The probabilities of a ProbLog program's queries."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from decimal import MAX_EMAX, MIN_EMIN, Decimal, localcontext
-from fractions import Fraction
 
-from nesyformal.circuit import TRUE
-from nesyformal.compilation.compiler import compile_circuit
 from nesyformal.errors import InputError
-from nesyformal.probabilistic.grounding import ground
+from nesyformal.probabilistic.grounding import Grounding, ground
 from nesyformal.probabilistic.program import Program
+from nesyformal.probabilistic.sweep import Question, sweep
 from nesyformal.probabilistic.terms import Learned, chain
+
+# States in one step of a sweep, past which we compile instead. Cycles soon make a sweep the slower of the two.
+_WIDEST, _WIDEST_WITH_CYCLES = 100_000, 128
 
 
 def probabilities(text: str, file: str | None = None) -> dict[str, float]:
@@ -22,26 +23,35 @@ def probabilities(text: str, file: str | None = None) -> dict[str, float]:
     grounding = ground(program)
     if not grounding.answers:
         raise InputError("the program has no query", "add one, such as query(alarm).", file)
-    learned = [start for group in program.learned for start in group.initial]
-    weights = [
-        [learned[weight.index] if isinstance(weight, Learned) else weight for weight in choice.weights]
-        for choice in grounding.choices
-    ]
-    flat = compile_circuit(grounding.circuit, grounding.roots, grounding.variables)
     # Decimals are far faster than fractions, and much evidence would take floats below their range.
     with localcontext(prec=30, Emin=MIN_EMIN, Emax=MAX_EMAX):
-        values = [Decimal(0), Decimal(1), *_leaves(p for heads in weights for p in chain(heads))]  # type: ignore[arg-type]
-        for gate in flat.gates():
-            values.append(sum((values[a] * values[b] for a, b in gate), Decimal(0)))
-        evidence = Decimal(1) if grounding.evidence == TRUE else values[flat.roots[-1]]
+        chances = dict(zip(grounding.variables, _chances(program, grounding), strict=True))
+        queries = [answer.literal for answer in grounding.answers]
+        question = Question(grounding.circuit, queries, grounding.evidence, chances)
+        widest = _WIDEST_WITH_CYCLES if grounding.has_cycles else _WIDEST
+        *joint, evidence = sweep(question, widest) or by_compiling(question)
         if not evidence:
             raise InputError("the evidence is inconsistent: it has probability 0", "remove some of it", file)
-        return {
-            answer.text: float(values[root] / evidence) for answer, root in zip(grounding.answers, flat.roots)
-        }
+        return {answer.text: float(chance / evidence) for answer, chance in zip(grounding.answers, joint)}
 
 
-def _leaves(chances: Iterable[Fraction]) -> Iterator[Decimal]:
-    for chance in chances:
-        yield Decimal(chance.numerator) / chance.denominator
-        yield Decimal(chance.denominator - chance.numerator) / chance.denominator
+def by_compiling(question: Question) -> list[Decimal]:
+    """What `sweep` gives, for a program of any width."""
+    from nesyformal.compilation.compiler import compile_circuit
+
+    circuit, evidence = question.circuit, question.evidence
+    roots = [*(circuit.all_of((query, evidence)) for query in question.queries), evidence]
+    flat = compile_circuit(circuit, roots, list(question.chances))
+    values = flat.evaluate(chance for pair in question.chances.values() for chance in pair)
+    return [Decimal(values[root]) for root in flat.roots]
+
+
+def _chances(program: Program, grounding: Grounding) -> Iterator[tuple[Decimal, Decimal]]:
+    learned = [start for group in program.learned for start in group.initial]
+    for choice in grounding.choices:
+        heads = [
+            learned[weight.index] if isinstance(weight, Learned) else weight for weight in choice.weights
+        ]
+        for chance in chain(heads):  # type: ignore[arg-type]
+            whole = chance.denominator
+            yield Decimal(chance.numerator) / whole, Decimal(whole - chance.numerator) / whole

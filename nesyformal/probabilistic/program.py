@@ -51,8 +51,8 @@ class Program:
         # The values that a network chooses among; () for a neural fact, None where its output is a tensor.
         self.domains: dict[str, tuple[Value, ...] | None] = {}
         self.learned: list[LearnedGroup] = []
-        self.engine = Engine()
-        self.database = Database(self.engine.get_builtins(), may_consult=may_consult)
+        engine = Engine()
+        self.database = Database(engine.get_builtins(), may_consult=may_consult)
         with problog_errors(file):
             source = parse(text, Path(file).parent if file else None)
             self.database.source_root = source.source_root
@@ -63,15 +63,11 @@ class Program:
                 # DeepProbLog programs take this library for granted.
                 statements += parse(":- use_module(library(lists)).")
             self.database.add_all(statements)
-            self.engine.prepare(self.database)
+            engine.prepare(self.database)
 
     def width(self, network: str) -> int:
         """How many probabilities a network gives."""
         return len(self.domains[network] or ()) or 1
-
-    def restart_engine(self) -> None:
-        """An engine that has failed keeps its stack, and would spoil the next query."""
-        self.engine = Engine()
 
     def require_networks(self, names: Collection[str]) -> None:
         for name in self.domains:

@@ -11,6 +11,7 @@ import pytest
 
 from nesyformal.cli import main
 from nesyformal.errors import InputError
+from nesyformal.probabilistic import inference
 from nesyformal.probabilistic.inference import probabilities
 
 
@@ -61,7 +62,9 @@ def worlds(strata, rules):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_random_programs_agree_with_their_possible_worlds(seed):
+def test_random_programs_agree_with_their_possible_worlds(seed, monkeypatch):
+    for limit in ("_WIDEST", "_WIDEST_WITH_CYCLES"):  # swept and compiled in turn
+        monkeypatch.setattr(inference, limit, 10**6 if seed % 2 else 0)
     rng = random.Random(seed)
     strata, rules = random_program(rng)
     evidence = {atom: rng.random() < 0.5 for atom in rng.sample("abcdefgh", rng.randint(0, 2))}
@@ -82,6 +85,33 @@ def test_random_programs_agree_with_their_possible_worlds(seed):
     total = sum(p for _, p in fitting)
     expected = {atom: float(sum(p for true, p in fitting if atom in true) / total) for atom in "abcdefgh"}
     assert probabilities(text) == pytest.approx(expected, abs=1e-12)
+
+
+def test_a_negated_cycle_within_a_cycle_is_no_negative_cycle():
+    text = "0.5::b. 0.5::c. p :- p. p :- b. s :- s. s :- c, \\+ p. query(s)."
+    assert probabilities(text) == {"s": 0.25}
+
+
+@pytest.mark.parametrize("body", ["\\+ a", "b, \\+ c", "findall(x, \\+ a, [])"])
+def test_a_negative_cycle_is_refused(body):
+    with pytest.raises(InputError, match="ycle"):
+        probabilities(f"0.5::b. c :- a. a :- {body}. query(a).")
+
+
+def test_a_long_chain_of_observations_agrees_with_filtering():
+    seen = [step % 3 == 0 for step in range(100)]
+    text = """0.5::wet(0). 0.7::wet(T) :- T > 0, S is T-1, wet(S). 0.2::wet(T) :- T > 0, S is T-1, \\+wet(S).
+              0.9::coat(T) :- wet(T). 0.1::coat(T) :- \\+wet(T). query(wet(100)). """
+    text += " ".join(f"evidence(coat({step}), {str(coat).lower()})." for step, coat in enumerate(seen))
+    wet = 0.5
+    for coat in seen:
+        fits = 0.9 if coat else 0.1
+        wet = 0.2 + 0.5 * wet * fits / (wet * fits + (1 - wet) * (1 - fits))
+    assert probabilities(text) == {"wet(100)": pytest.approx(wet)}
+
+
+def test_unknown_predicates_can_be_made_to_fail():
+    assert probabilities(":- unknown(fail). 0.5::a :- \\+ b. query(a).") == {"a": 0.5}
 
 
 def test_rare_events_and_much_evidence_do_not_underflow():

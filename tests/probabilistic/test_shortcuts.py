@@ -64,6 +64,7 @@ def test_networks_that_read_one_input_share_a_map():
     [
         {"maps": [], "complete": True},
         {"maps": [], "complete": False},
+        {"maps": [], "complete": False, "count": 5},
         {"maps": [[[0], [0], [0], [1]]], "complete": False},
         {"maps": [[[0], [1], [2], [3]]], "complete": False},
         {"maps": [[[0], [1], [2], [-2]]], "complete": False},
