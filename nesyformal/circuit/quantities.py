@@ -4,9 +4,11 @@ A `Quantity` is two functions of the circuit's inputs, between which the true nu
 Only `_coarse` and `_added` round, and always outwards.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from math import lcm
+from operator import add, sub
 from typing import NamedTuple, TypeVar
 
 from nesyformal.circuit.gates import FALSE, TRUE
@@ -54,6 +56,7 @@ def exactly(table: Tabled) -> Quantity:
 
 
 ZERO = exactly(constant(0))
+Row = tuple[int, ...]
 Terms = tuple[tuple[int, Quantity], ...]
 
 
@@ -101,8 +104,11 @@ class Arithmetic:
     ) -> tuple[Tabled, bool]:
         varying = [table for _, table in terms if table.axes]
         if len(varying) <= _FEW_SWITCHES and all(len(set(table.entries)) == 2 for table in varying):
-            # Logic done by neurons then gives the very gates that a formula gives.
-            terms = [(weight, self.unary.ladder(table)) for weight, table in terms]
+            # Logic done by neurons then gives the very gates that a formula gives. But switches on one axis
+            # lose their link, and the cells that cannot occur would add values to any other kind of unit.
+            switches = [self.unary.ladder(table) for _, table in terms]
+            if activation in ("clip", "step") or cells(axes_of(switches)) < cells(axes_of(varying)):
+                terms = [(weight, switch) for (weight, _), switch in zip(terms, switches)]
         if cells(axes_of([table for _, table in terms])) <= self.max_cells:
             return _activated(_combined(terms, bias, denominator), activation), False
         groups = _nested(terms, lambda term: term[1].axes)
@@ -156,30 +162,46 @@ class Arithmetic:
     def summands(self, members: Sequence[tuple[int, Quantity]]) -> list[Quantity]:
         """Parts that add up to the members whose literal is true: counts, where members take few values."""
         members = [member for member in members if member[0] != FALSE]
-        if not all(each.exact and len(set(each.low.entries)) <= _FEW_COUNTERS for _, each in members):
-            return [self._gated(gate, each) for gate, each in members]
-        unit = lcm(*[each.low.denominator for _, each in members])
-        certain = 0
-        counted: dict[
-            tuple[int, int], list[int]
-        ] = {}  # by the amount, and which of a member's values adds it
-        for gate, (table, _) in members:
-            by_value = masks([entry * (unit // table.denominator) for entry in table.entries])
-            base = 0 if 0 in by_value else max(by_value, key=lambda value: by_value[value].bit_count())
+        if all(each.exact for _, each in members):
+            tables = [(gate, each.low) for gate, each in members]
+            uses = Counter([axis for _, table in tables for axis in table.axes])
+            common = tuple([axis for axis, count in uses.items() if 2 * count > len(members)])
+            for shared in dict.fromkeys([(), common]):
+                if (counts := self._counts(tables, shared)) is not None:
+                    return list(map(exactly, counts))
+        return [self._gated(gate, each) for gate, each in members]
+
+    def _counts(self, members: Sequence[tuple[int, Tabled]], shared: tuple[Axis, ...]) -> list[Tabled] | None:
+        """Here a value is a row: a table over the `shared` axes. None if the members have too many."""
+        unit, width = lcm(*[table.denominator for _, table in members]), cells(shared)
+        certain = zero = (0,) * width
+        counted: dict[tuple[Row, int], list[int]] = {}  # by the amount, and which value of a member adds it
+        for gate, table in members:
+            own = tuple([axis for axis in table.axes if axis not in shared])
+            if width * cells(own) > max(self.max_cells, len(table.entries)):
+                return None
+            entries = [entry * (unit // table.denominator) for entry in spread(table, (*own, *shared))]
+            rows = [tuple(entries[start : start + width]) for start in range(0, len(entries), width)]
+            if len(set(rows)) > _FEW_COUNTERS:
+                return None
+            by_row = masks(rows)
+            base = zero if zero in by_row else max(by_row, key=lambda row: by_row[row].bit_count())
             if gate == TRUE:
-                certain += base
-            elif base:
+                certain = tuple(map(add, certain, base))
+            elif base != zero:
                 counted.setdefault((base, -1), []).append(gate)
-            for number, (value, mask) in enumerate(by_value.items()):
-                if value != base:
-                    literal = self.circuit.all_of((gate, self.unary.where(table.axes, mask)))
-                    counted.setdefault((value - base, number * (len(by_value) > 2)), []).append(literal)
-        if len(counted) > _FEW_COUNTERS:
-            return [self._gated(gate, each) for gate, each in members]
-        counts = [
-            _combined([(amount, self.unary.count(each))], 0, unit) for (amount, _), each in counted.items()
-        ]
-        return [exactly(table) for table in (*counts, tabled((), [certain], unit))]
+            for number, (row, mask) in enumerate(by_row.items()):
+                if row != base:
+                    key = tuple(map(sub, row, base)), number * (len(by_row) > 2)
+                    counted.setdefault(key, []).append(
+                        self.circuit.all_of((gate, self.unary.where(own, mask)))
+                    )
+            if len(counted) > _FEW_COUNTERS:
+                return None
+        factors = [(tabled(shared, row, unit), self.unary.count(each)) for (row, _), each in counted.items()]
+        if any(cells(axes_of(pair)) > self.max_cells for pair in factors):
+            return None
+        return [*[_multiplied(*pair) for pair in factors], tabled(shared, certain, unit)]
 
     def _gated(self, gate: int, quantity: Quantity) -> Quantity:
         def gated(table: Tabled) -> Tabled:

@@ -2,8 +2,9 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
-from typing import ClassVar
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
 
 from nesyformal.errors import InputError, located, suggest
 from nesyformal.logic.first_order_syntax import parse_first_order
@@ -21,7 +22,7 @@ from nesyformal.logic.first_order_tree import (
     subterms,
 )
 from nesyformal.logic.knowledge import Knowledge, Source, cite
-from nesyformal.logic.structure import BIT, EDGE, ENDS
+from nesyformal.logic.structure import BIT, EDGE, ENDS, Semantics
 
 
 class Classifier(Knowledge):
@@ -30,9 +31,12 @@ class Classifier(Knowledge):
     family: ClassVar[str]
     atoms = ()
     variable = "x"  # the node that a graph formula speaks of
-    output: str | None = None  # the predicate that the text defines
+    output: str | None = None  # the predicate for the network's answer
+    otherwise: FirstOrderFormula | None = None  # must hold where the answer is no; by default, not `formula`
 
-    def __init__(self, text: str | Source):
+    def __init__(self, text: str | Source, about: str | None = None):
+        """With `about`, the text is no definition but any property of the output predicate of that name."""
+        self.output = about
         if not isinstance(text, str | Source):
             raise InputError(f"the formula {text!r:.60} is not text", "put it in quotes")
         source = Source(text) if isinstance(text, str) else text
@@ -55,6 +59,21 @@ class Classifier(Knowledge):
     @abstractmethod
     def _read(self) -> FirstOrderFormula: ...
 
+    def _cases(self, formula: FirstOrderFormula, answer: Atom) -> FirstOrderFormula:
+        self.otherwise = _given(formula, answer, "false")
+        return _given(formula, answer, "true")
+
+    def allowed(self, semantics: Semantics) -> Callable[[int], tuple[Any, Any]]:
+        """At each place, counted from 0: whether the network may reject, and whether it may accept."""
+        holds, otherwise = semantics.of(self.formula), self.otherwise and semantics.of(self.otherwise)
+
+        def at(place: int) -> tuple[Any, Any]:
+            scope = {self.variable: place + 1}
+            may_accept = holds(scope)
+            return otherwise(scope) if otherwise else semantics.connect("not", [may_accept]), may_accept
+
+        return at
+
     def __str__(self) -> str:
         return self.text
 
@@ -74,10 +93,22 @@ class Classifier(Knowledge):
                     remedy = suggest(label, known) if known else "list it under `labels`"
                     raise InputError(f"the formula's {label!r} is no {what} of the network", remedy)
             if self.output in known:
-                cause = (
-                    f"the formula reads as a definition of {self.output!r}, which is an input of the network"
-                )
+                cause = f"{self.output!r} reads as the network's output, but is one of its inputs"
                 raise InputError(cause, "define a new name, as in forall x: alpha(x) <-> ...")
+
+
+def _given(formula: FirstOrderFormula, answer: Atom, truth: str, rebound: bool = False) -> FirstOrderFormula:
+    if isinstance(formula, Connective):
+        return replace(formula, operands=tuple(_given(f, answer, truth, rebound) for f in formula.operands))
+    if isinstance(formula, Quantifier):
+        rebound |= any(name in formula.variables for name in free_variables(answer))
+        return replace(formula, body=_given(formula.body, answer, truth, rebound))
+    if not isinstance(formula, Atom) or formula.predicate != answer.predicate:
+        return formula
+    if formula != answer or rebound:
+        remedy = f"write {answer}" + (", of the outermost `forall`'s node" if answer.arguments else "")
+        raise InputError(f"the formula asks for another output than its own, {formula}", remedy)
+    return Connective(truth)
 
 
 class GraphFormula(Classifier):
@@ -89,6 +120,10 @@ class GraphFormula(Classifier):
     def _read(self) -> FirstOrderFormula:
         formula = parse_first_order(self.text, free=(self.variable,))
         match formula:
+            case Quantifier("forall", ((name, None),), body) if self.output and not free_variables(formula):
+                self.variable, formula = name, self._cases(body, Atom(self.output, (Variable(name),)))
+            case _ if self.output:
+                formula = self._cases(formula, Atom(self.output, (Variable(self.variable),)))
             case Quantifier(
                 "forall", ((name, None),), Connective("iff", (Atom(output, (Variable(own),)), body))
             ) if own == name and not free_variables(formula):
@@ -177,6 +212,8 @@ class StringSentence(Classifier):
     def _read(self) -> FirstOrderFormula:
         formula = parse_first_order(self.text)
         match formula:
+            case _ if self.output:
+                formula = self._cases(formula, Atom(self.output))
             case Connective("iff", (Atom(output, ()), body)):
                 self.output, formula = output, body
         for leaf in _leaves(formula):

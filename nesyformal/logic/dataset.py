@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Collection, Sequence
 from copy import copy
+from decimal import Decimal
 from typing import Any, Self
 
 import numpy as np
@@ -43,13 +44,14 @@ class Dataset(Knowledge):
             raise InputError("the columns do not each have a name of their own", "give each column one name")
         self.file: str | None = None
         self.lines: Sequence[int] = ()
+        self._typed: Sequence[str] = ()  # each row of a CSV file, whose decimals mean what they spell
 
     @classmethod
     def from_csv(cls, source: Source, label: str = "label", ignore: Collection[str] = ()) -> Self:
         """A header, then an example on each line."""
         reader = csv.reader(io.StringIO(source.text), skipinitialspace=True)
         header: list[str] = []
-        rows, labels, lines = [], [], []
+        rows, typed, labels, lines = [], [], [], []
         try:
             for cells in reader:
                 if not "".join(cells).strip():
@@ -67,7 +69,9 @@ class Dataset(Knowledge):
                     continue
                 if len(cells) != len(header):
                     raise InputError(f"the row has {len(cells)} cells, not {len(header)}", "match the header")
-                rows.append(_numbers([cells[k] for k in kept]))
+                numbers = [cells[k] for k in kept]
+                rows.append(_numbers(numbers))
+                typed.append(",".join(numbers))
                 labels.append(cells[at])
                 lines.append(source.line(reader.line_num))
         except (InputError, csv.Error) as error:
@@ -76,13 +80,19 @@ class Dataset(Knowledge):
             )
             raise source.error(source.line(reader.line_num), cause, remedy) from None
         dataset = cls(rows, labels, [header[k] for k in kept] if header else None)
-        dataset.file, dataset.lines = source.file, lines
+        dataset.file, dataset.lines, dataset._typed = source.file, lines, typed
         return dataset
 
     def with_neurons(self, atoms: Sequence[str], held: Collection[str]) -> Self:
         bound = copy(self)
         bound.atoms = atoms
         return bound
+
+    def decimals(self, number: int) -> list[Decimal]:
+        """An example, exactly."""
+        return list(
+            map(Decimal, self._typed[number].split(",") if self._typed else self.examples[number].tolist())
+        )
 
     def line(self, number: int) -> int | None:
         return self.lines[number] if self.lines else None
@@ -94,7 +104,7 @@ class Dataset(Knowledge):
         columns = self.columns or [f"column {k + 1}" for k in range(self.examples.shape[1])]
         label = "_" * max(map(len, columns)) * ("label" in columns) + "label"
         text = io.StringIO()
-        rows = ([*row, own] for row, own in zip(self.examples.tolist(), self.labels))
+        rows = ([*self.decimals(number), own] for number, own in enumerate(self.labels))
         csv.writer(text, lineterminator="\n").writerows([[*columns, label], *rows])
         return {"text": text.getvalue(), "label": label}
 

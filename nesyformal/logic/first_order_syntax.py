@@ -42,7 +42,7 @@ def parse_first_order(text: str, free: Iterable[str] = ()) -> FirstOrderFormula:
         cause = (
             "a ')' has no '('" if parser.ahead == ")" else f"expected a connective, found {parser.ahead!r}"
         )
-        raise InputError(cause, "join formulas with & | ^ -> <->, and put each on a line of its own")
+        raise InputError(cause, "join formulas with & | ^ -> <->")
     return formula
 
 

@@ -49,7 +49,7 @@ class Structure(NamedTuple):
     edges: Sequence[Sequence[int]] = ()
 
 
-class _Semantics(ABC):
+class Semantics(ABC):
     """Turns a formula into closures. A quantifier is evaluated once for each value of its free variables."""
 
     false: int
@@ -135,7 +135,7 @@ def _bit(number: int, place: int) -> bool:
     return number >= 0 and 0 < place <= number.bit_length() and bool(number >> place - 1 & 1)
 
 
-class Truth(_Semantics):
+class Truth(Semantics):
     """By plain evaluation."""
 
     false, true = 0, 1
@@ -147,7 +147,7 @@ class Truth(_Semantics):
         return int(least <= sum(values) <= most)
 
 
-class Gates(_Semantics):
+class Gates(Semantics):
     """As a literal, over a structure of literals."""
 
     false, true = FALSE, TRUE

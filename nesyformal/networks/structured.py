@@ -165,13 +165,12 @@ class Affine:
         self.activation = activation
 
     def __call__(self, vector: Sequence[Value]) -> Vector:
-        activate = ACTIVATIONS[self.activation]
-        return tuple(
-            [
-                activate(sum([weight * vector[column] for column, weight in row if vector[column]], bias))
-                for row, bias in zip(self.rows, self.bias, strict=True)
-            ]
-        )
+        (numerators,), common = over_one_denominator([vector])
+        activate, outputs = ACTIVATIONS[self.activation], []
+        for row, bias, unit in self.whole:
+            total = sum([weight * numerators[column] for column, weight in row], bias * common)
+            outputs.append(activate(total if unit == common == 1 else Fraction(total, unit * common)))
+        return tuple(outputs)
 
     @cached_property
     def whole(self) -> list[tuple[list[tuple[int, int]], int, int]]:
@@ -237,5 +236,12 @@ class StructuredNetwork(BaseNetwork, ABC):
         return {"type": self.kind, **self._stated}
 
 
-def mean(vectors: Sequence[Vector], width: int) -> Vector:
-    return tuple([Fraction(sum(column), len(vectors)) for column in zip(*vectors)]) or (0,) * width
+def over_one_denominator(vectors: Sequence[Sequence[Value]]) -> tuple[list[tuple[int, ...]], int]:
+    """Whole numbers add and multiply many times faster than fractions."""
+    unit = lcm(*[each.denominator for vector in vectors for each in vector])
+    return [tuple([each.numerator * (unit // each.denominator) for each in row]) for row in vectors], unit
+
+
+def mean(vectors: Sequence[Vector], width: int, unit: int = 1) -> Vector:
+    """Of the vectors over `unit`. The mean of nothing is 0."""
+    return tuple([Fraction(sum(column), len(vectors) * unit) for column in zip(*vectors)]) or (0,) * width

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
+from functools import cache
 from operator import add, mul
 from typing import Any
 
@@ -19,6 +20,7 @@ from nesyformal.networks.structured import (
     StructuredNetwork,
     Vector,
     mean,
+    over_one_denominator,
 )
 
 KEYS = ("embedding", "layers", "output", "positions", "position_table", "start", "read")
@@ -78,15 +80,19 @@ class Head:
         self.projection = part.matrix("projection", width, self.width) if projected else _identity(width)
 
     def apply(self, states: Sequence[Vector]) -> list[Vector]:
-        keys, values = list(map(self.key, states)), list(map(self.value, states))
-        attended = []
-        for at, query in enumerate(map(self.query, states)):
-            scores = {place: sum(map(mul, query, keys[place])) for place in MASKS[self.mask](at, len(states))}
+        (queries, _), (keys, _), (values, unit) = (
+            over_one_denominator(list(map(affine, states))) for affine in (self.query, self.key, self.value)
+        )
+
+        @cache
+        def attend(query: Vector, seen: range) -> Vector:
+            scores = {place: sum(map(mul, query, keys[place])) for place in seen}
             best = max(scores.values(), default=0)
             tied = [values[place] for place, score in scores.items() if score == best]
             chosen = {"leftmost": tied[:1], "rightmost": tied[-1:]}.get(self.attention, tied)
-            attended.append(mean(chosen, self.width))
-        return attended
+            return mean(chosen, self.width, unit)
+
+        return [attend(query, MASKS[self.mask](at, len(states))) for at, query in enumerate(queries)]
 
 
 def _identity(width: int) -> tuple[Vector, ...]:
@@ -109,7 +115,7 @@ class Block:
     def apply(self, states: Sequence[Vector]) -> list[Vector]:
         attended = [head.apply(states) for head in self.heads]
         mixed = [self.mix(sum(vectors, ())) for vectors in zip(states, *attended)]
-        return [self.down(state + self.up(state)) for state in mixed]
+        return list(map(cache(lambda state: self.down(state + self.up(state))), mixed))
 
 
 class Transformer(StructuredNetwork):

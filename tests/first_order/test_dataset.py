@@ -83,3 +83,14 @@ def test_csv_as_spreadsheets_save_it():
 def test_bad_data(text, message):
     with pytest.raises(InputError, match=message):
         accuracy(GATE, Dataset.from_csv(Source(text)))
+
+
+def test_a_decimal_means_what_it_spells_and_a_float_its_binary_value():
+    builder = Builder(1)
+    graph = builder.finish(builder.matmul(builder.input, np.ones((1, 1))))
+    network = FeedForward(graph, ["x"], ["y"], threshold="0.3", arithmetic="exact")
+    typed = Dataset.from_csv(Source("x,label\n0.3,1\n0.29999999999999999999,0\n"))
+    floats = Dataset([[0.3]], [0])
+    for data in (typed, floats):
+        assert accuracy(network, data)
+        assert accuracy(network, Dataset.from_csv(Source(data.to_table()["text"])))

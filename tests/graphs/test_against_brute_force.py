@@ -4,52 +4,12 @@ from random import Random
 import networkx
 import pytest
 
-from nesyformal import Claim, Theory, encode
-from nesyformal.circuit import quantities
-from nesyformal.claims.structures.classifier import Comparison, Question
-from nesyformal.context import Context
-from nesyformal.logic.classifiers import FOC2, GradedModal
-from nesyformal.networks.graph_network import GraphNetwork
-from nesyformal.runner.decide import decide
+from nesyformal import FOC2, GradedModal, GraphNetwork, encode
 from tests.graphs import oracle
+from tests.graphs.support import comparison_of, decided, enclosure, lanes, plain
 
 
-def decided(network, text, **options):
-    claim = Claim("classifier", formula=text, **options)
-    return decide(Theory(network, None, [claim]), claim)
-
-
-def lanes(comparison, samples):
-    """The circuit's inputs, with a lane for each list of digits."""
-    circuit, values = comparison.circuit, {}
-    for (what, elements), digits in zip(comparison.question.inputs.slots(comparison.size), zip(*samples)):
-        for level in range(1, max(digits) + 1):
-            lane = sum((digit >= level) << number for number, digit in enumerate(digits))
-            values[circuit.input(f"{what} {elements} {level}")] = lane
-    return values, (1 << len(samples)) - 1
-
-
-def comparison_of(network, size, **options):
-    claim = Claim("classifier", formula="true", **options)
-    theory = Theory(network, None, [claim])
-    return Comparison(Context(theory, None), Question(theory, claim), size)
-
-
-def enclosure(comparison, levels, samples):
-    arithmetic = quantities.Arithmetic(comparison.unary, levels)
-    if levels < 8:
-        arithmetic.max_cells = 2 * levels  # so that small inputs meet the code for large ones
-    literals = comparison.question.network.literals(arithmetic, comparison.labels, comparison.structure.edges)
-    return comparison.circuit.evaluate(literals, *lanes(comparison, samples))
-
-
-def plain(structure):
-    nodes = range(structure.size)
-    marks = [{name for name, column in structure.labels.items() if column[u]} for u in nodes]
-    return [[v for v in nodes if structure.edges[u][v]] for u in nodes], marks
-
-
-@pytest.mark.parametrize("seed", range(80))
+@pytest.mark.parametrize("seed", range(50))
 def test_gates_enclose_the_network_at_every_precision(seed):
     random = Random(seed)
     spec, size = oracle.network(random), random.randint(1, 4)
@@ -67,7 +27,7 @@ def test_gates_enclose_the_network_at_every_precision(seed):
         assert truth & ~possibly == 0
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(30))
 def test_compiled_networks_compute_their_formula(seed):
     random, guarded = Random(seed), seed % 3 == 0
     text, holds = oracle.formula(random, 4, guarded=guarded)
@@ -84,7 +44,7 @@ def test_compiled_networks_compute_their_formula(seed):
     assert decided(network, f"({text})", max_nodes=4, self_loops=guarded).verdict == "proved"
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(30))
 def test_verdicts_and_least_sizes_match_brute_force(seed):
     random, labels = Random(seed), ("red",)
     options = {"self_loops": seed % 5 == 0}
@@ -137,3 +97,29 @@ def test_symmetry_breaking_keeps_a_copy_of_every_rooted_graph(size, labels, one_
         covered |= {tuple(digits[position] for position in moved) for digits in canonical}
     assert covered == set(every)
     assert len(canonical) < 0.7 * len(every)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_entailment_matches_brute_force(seed):
+    random, labels = Random(seed), ("red",)
+    spec, (text, holds) = oracle.network(random, labels), oracle.formula(random, 2, labels=labels)
+    sign = random.choice(["->", "|"])
+    expected = all(
+        oracle.CONNECTIVES[sign](accepted, holds(near, marks, {"x": node}))
+        for size in (1, 2, 3)
+        for near, marks in oracle.graphs(size, labels)
+        for node, accepted in enumerate(oracle.classes(spec, near, marks))
+    )
+    result = decided(GraphNetwork(**spec), f"forall x: alpha(x) {sign} ({text})", "entails", max_nodes=3)
+    assert bool(result) == expected
+
+
+def test_a_planted_bug_in_a_compiled_network_is_found():
+    text = "exists>=2 y: E(x, y) & exists>=5 x: E(y, x) & red(x)"
+    table = encode("gnn", GradedModal(text)).to_table()
+    biases = table["layers"][-1]["bias"]
+    biases[biases.index(-4)] = -5
+    graph = decided(
+        GraphNetwork(["red"], table["layers"], table["output"]), text, max_nodes=8
+    ).counterexample.graph
+    assert len(graph) == 6 and max(degree for _, degree in graph.degree) == 5

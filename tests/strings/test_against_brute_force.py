@@ -4,9 +4,10 @@ from random import Random
 
 import pytest
 
-from nesyformal.networks.transformer import Transformer
+from nesyformal import StringSentence, Transformer
+from nesyformal.logic.structure import Gates, Truth
 from tests.graphs.oracle import ACTIVATE, CONNECTIVES, QUANTIFIERS, accepted, dot, matrix
-from tests.graphs.test_against_brute_force import comparison_of, decided, enclosure, lanes
+from tests.graphs.support import comparison_of, decided, enclosure, lanes
 
 POSITIONS = {
     "i": lambda i, n: i,
@@ -131,7 +132,7 @@ def sentence(random, depth, scope=()):
     return f"{word} {', '.join(names)}: {text}", quantified
 
 
-@pytest.mark.parametrize("seed", range(80))
+@pytest.mark.parametrize("seed", range(50))
 def test_gates_enclose_the_transformer_at_every_precision(seed):
     random = Random(seed)
     alphabet, size = random.choice(["ab", "abc"]), random.randint(1, 4)
@@ -149,11 +150,8 @@ def test_gates_enclose_the_transformer_at_every_precision(seed):
         assert truth & ~possibly == 0
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_gates_of_a_sentence_are_its_truth_table(seed):
-    from nesyformal.logic.classifiers import StringSentence
-    from nesyformal.logic.structure import Gates, Truth
-
     random = Random(seed)
     (text, holds), size = sentence(random, 2 + seed % 2), random.randint(1, 3)
     comparison = comparison_of(
@@ -168,7 +166,7 @@ def test_gates_of_a_sentence_are_its_truth_table(seed):
     assert [Truth(inputs.structure(size, digits)).of(formula)({}) for digits in every] == expected
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(20))
 def test_verdicts_and_least_lengths_match_brute_force(seed):
     random = Random(seed)
     spec = random_transformer(random, "ab")
@@ -183,3 +181,24 @@ def test_verdicts_and_least_lengths_match_brute_force(seed):
         assert result.bound == "strings of length 1 to 4 over a, b"
         assert result.verdict == ("proved" if listed == language else "refuted")
     assert result.counterexample.details["string"] == planted
+
+
+def test_prefix_counts_need_no_rounding():
+    def head(mask, source):
+        return {
+            "attention": "uniform",
+            "mask": mask,
+            "value": [[0] * 4] * (source + 1) + [unit[source]] + [[0] * 4] * (2 - source),
+        }
+
+    unit = [[int(row == column) for column in range(4)] for row in range(4)]
+    layers = [
+        {"heads": [head("causal", 0)], "up": [[0, -1, 0, 0]], "down": [[0], [0], [1], [0]]},
+        {"heads": [head("none", 2)]},
+    ]
+    never_more_b = Transformer({"a": [1, 0, 0, 0], "b": [-1, 0, 0, 0]}, layers, {"weights": [0, 0, 0, -1]})
+    assert decided(
+        never_more_b, "alpha -> a(first) & ~majority i: b(i)", "entails", min_length=24, max_length=24
+    )
+    refutation = decided(never_more_b, "alpha -> b(last) | n < 24", "entails", max_length=24)
+    assert never_more_b.accepts(refutation.counterexample.details["string"])

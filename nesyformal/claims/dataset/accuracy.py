@@ -39,7 +39,7 @@ def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result
     total, wrong, shown = len(task.classes), 0, list[Counterexample]()
     for start in range(0, total, _BATCH):
         check_time("classifying the examples")
-        given, states = task.classify(task.examples[start : start + _BATCH])
+        given, states = task.classify(range(start, min(start + _BATCH, total)))
         misses = np.flatnonzero(given != task.classes[start : start + _BATCH]).tolist()
         wrong += len(misses)
         for k in misses[: claim.counterexamples - len(shown)]:
@@ -81,7 +81,8 @@ class _Task:
         if not self.outputs or (single and self.outputs[0] not in network.visible):
             raise InputError("the network has no output that gives a class", "leave a Boolean output visible")
         self.class_names = [f"~{self.outputs[0]}", self.outputs[0]] if single else self.outputs
-        self.examples = data.examples[:, self._columns()]
+        self.columns = self._columns()
+        self.examples = data.examples[:, self.columns]
         numbers = {label: self._class(label) for label in dict.fromkeys(data.labels)}
         self.classes = np.array([numbers[label] for label in data.labels])
         if isinstance(network, Network):
@@ -143,8 +144,9 @@ class _Task:
                     cause, "add it to the neuron's `values`", self.data.file, self.data.line(row)
                 )
 
-    def classify(self, examples: Any) -> tuple[Any, Any]:
-        """The class of each example, and its limit state."""
+    def classify(self, numbers: range) -> tuple[Any, Any]:
+        """The class of each of these examples, and its limit state."""
+        examples = self.examples[numbers.start : numbers.stop]
         if isinstance(self.network, Network):
             return self._run_finite(self.network, examples)
         network = self.network
@@ -155,7 +157,7 @@ class _Task:
             if not np.isfinite(outputs).all():
                 raise Undecided("the network's output on an example is not finite; scale the data")
         else:
-            inputs = np.array([[Fraction(repr(x)) for x in row] for row in examples.tolist()])
+            inputs = np.array([list(map(exact, self.data.decimals(k))) for k in numbers])[:, self.columns]
             try:
                 outputs = np.array([evaluate_exactly(network.graph, row) for row in inputs])
             except Irrational:

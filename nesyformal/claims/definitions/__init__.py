@@ -19,4 +19,4 @@ def applies(theory: Theory, claim: Claim) -> bool:
         return isinstance(theory.network, FiniteDynamics) and isinstance(
             theory.stated_knowledge, BooleanKnowledge
         )
-    return claim.kind == "semantic-equivalence" or theory.network is not None
+    return claim.kind == "semantic-equivalence" or bool(theory.network and theory.network.visible)

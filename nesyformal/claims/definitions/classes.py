@@ -111,9 +111,8 @@ class NetworkClass:
     def __str__(self) -> str:
         biases = "any biases" if self.biases is None else f"biases in {{{', '.join(map(str, self.biases))}}}"
         weights = ", ".join(map(str, sorted(self.weights)))
-        return (
-            f"{self.shape} networks with {self.hidden} hidden neurons, weights in {{{weights}}} and {biases}"
-        )
+        hidden = "1 hidden neuron" if self.hidden == 1 else f"{self.hidden} hidden neurons"
+        return f"{self.shape} networks with {hidden}, weights in {{{weights}}} and {biases}"
 
     def _units(self, sources: Sequence[int]) -> dict[tuple[bool, ...], Unit]:
         """One unit for each truth table over the states."""

@@ -74,9 +74,8 @@ def compare(theory: Theory, options: Mapping[str, Any], sizes: Iterable[int]) ->
     ]
     result = all_of(parts, f"the {options['language']} language and the class are semantically equivalent")
     assumptions = ["only satisfiable knowledge bases"] if options.get("satisfiable") else []
-    return replace(
-        result, bound=f"{'up to ' * (sizes != [atoms])}{atoms} atoms; {networks}", assumptions=assumptions
-    )
+    size = "1 atom" if atoms == 1 else f"{'up to ' * (sizes != [atoms])}{atoms} atoms"
+    return replace(result, bound=f"{size}; {networks}", assumptions=assumptions)
 
 
 def interpretation_at(row: int, names: Iterable[str]) -> dict[str, bool]:

@@ -8,7 +8,7 @@ M_N also fixes m exactly when, for each derived atom a,
 
 Under least or stable semantics the models are the graph of a monotone function of the held inputs, and the
 same holds with "below" and "above" judged on the inputs alone. The other two-valued logics can single out
-any set of interpretations, so there the claim is M_N = M_L.
+any part of M_L, so there the claim is M_N = M_L.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -50,7 +50,7 @@ def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result
             not (definite and "missed" in argument["equal"]), "a definite program may have a model missed"
         )
         result = encodes.judge(context, SEMANTIC_ENCODING, argument["equal"])
-        note = "this logic can single out any set of interpretations, so the claim is that M_N = M_L"
+        note = "this logic can single out any part of M_L, so the claim is that M_N = M_L"
         return result if definite else replace(result, notes=[note])
     confirm(definite and encodes.judge(context, NEURAL_MODEL, argument["model"]), "it is no neural model")
     closure = Closure(context, argument["model"])

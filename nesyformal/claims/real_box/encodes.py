@@ -14,7 +14,7 @@ from nesyformal.logic.first_order_structure import ORDERS
 from nesyformal.logic.first_order_tree import Atom, Comparison, applied, fold
 from nesyformal.logic.formula import TRUTH
 from nesyformal.obligations import SmtUnsatisfiable
-from nesyformal.results import Counterexample, Result, refuted
+from nesyformal.results import Counterexample, Result
 from nesyformal.theory import Claim, Theory
 
 
@@ -57,8 +57,8 @@ def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result
         ]
         confirm(atoms, "the limit states do not clash")
         why = f"{_name(atoms[0])} is true in one limit state and false in another"
-        shown = [Counterexample([state], None, 1, [why]) for state in states]
-        return replace(refuted(f"M_N is empty: {why}", shown), assumptions=domain)
+        shown = Counterexample(states, broken=[why])
+        return Result("refuted", f"M_N is empty: {why}", shown, assumptions=domain)
     context.require(SmtUnsatisfiable(scripts.clash(reading)[0]))
     if "sentence" in argument:
         return replace(_non_model(context, reading, target, argument), assumptions=domain)
@@ -109,9 +109,9 @@ def _non_model(
     where = ", ".join(f"{name} = {_shown(point)}" for name, point in points.items())
     broken = [f"at {where}: {sentence.sentence}" if where else str(sentence.sentence), *free]
     interpretation = {_name(atom): truth for atom, truth in truths.items()}
-    shown = [Counterexample([state], interpretation, 1, broken) for state in states]
     reason = f"the network reaches an interpretation that is not a model: {broken[0]}"
-    return refuted(reason, shown or [Counterexample((), interpretation, None, broken)])
+    distinct = [state for number, state in enumerate(states) if state not in states[:number]]
+    return Result("refuted", reason, Counterexample(distinct, interpretation, None, broken))
 
 
 def _replayed(reading: RealReading, stored: Sequence[str]) -> dict[str, Any]:

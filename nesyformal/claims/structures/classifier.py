@@ -39,16 +39,18 @@ class Question:
             cause = f"a claim on {self.network.family} takes the paper's own encoding, with union"
             raise InputError(cause, "remove [encoding]")
         self.inputs: Inputs = (Graphs if graphs else Strings)(self.network, claim)
-        formula = theory.stated_knowledge
+        formula, output = theory.stated_knowledge, claim.options.get("output")
+        if not isinstance(output, str | None):
+            raise InputError(f"output is {output!s:.60}", "give a name in quotes")
         if "formula" in claim.options:
-            formula = (GraphFormula if graphs else StringSentence)(claim.options["formula"])
+            about = output or getattr(formula, "output", None) or "alpha" if claim.kind == "entails" else None
+            formula = (GraphFormula if graphs else StringSentence)(claim.options["formula"], about)
         if not isinstance(formula, Classifier) or formula.family != self.network.family:
             logics = '"graded-modal" or "foc2"' if graphs else '"majority"'
             remedy = f"give [knowledge] logic = {logics}, or give a `classifier` claim a `formula`"
             raise InputError(f"the claim {claim.name!r} has no formula about {self.network.family}", remedy)
         formula.check_labels(self.network.labels)
-        output = claim.options.get("output", formula.output)
-        if formula.output not in (None, output):
+        if output and formula.output not in (None, output):
             raise InputError(
                 f"output is {output!r}, but the formula defines {formula.output!r}", "drop `output`"
             )
@@ -106,9 +108,8 @@ class Comparison:
         return context.once((question, size), lambda: cls(context, question, size))
 
     @cached_property
-    def holds(self) -> int:
-        formula = self.question.formula
-        return Gates(self.structure, self.unary).of(formula.formula)({formula.variable: 1})
+    def allowed(self) -> tuple[int, int]:
+        return self.question.formula.allowed(Gates(self.structure, self.unary))(0)
 
     def open(self, levels: int) -> int:
         """True on the canonical inputs where the enclosure does not show that the two sides agree."""
@@ -116,7 +117,10 @@ class Comparison:
             circuit = self.circuit
             arithmetic = self.context.once(("arithmetic", levels), lambda: Arithmetic(self.unary, levels))
             surely, possibly = self.question.network.literals(arithmetic, self.labels, self.structure.edges)
-            wrong = circuit.choose(self.holds, -surely, possibly)
+            may_reject, may_accept = self.allowed
+            wrong = circuit.any_of(
+                [circuit.all_of(pair) for pair in ((-may_reject, -surely), (-may_accept, possibly))]
+            )
             if wrong != FALSE:
                 wrong = circuit.all_of((wrong, self.question.inputs.canonical(circuit, self.size)))
             self._open[levels] = wrong
@@ -149,8 +153,9 @@ def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result
         where = "at every node of" if isinstance(inputs, Graphs) else "on"
         scope = f"{_rough(sum(map(inputs.count, inputs.sizes)))} {question.network.family}"
         limit = f"{inputs.sizes[-1]} nodes" if isinstance(inputs, Graphs) else f"length {inputs.sizes[-1]}"
+        agrees = "satisfies" if claim.kind == "entails" else "agrees with"
         result = Result(
-            "proved", f"the network agrees with the formula {where} all {scope} within the bound of {limit}"
+            "proved", f"the network {agrees} the formula {where} all {scope} within the bound of {limit}"
         )
     result.bound = inputs.describe()
     return result

@@ -1,12 +1,13 @@
 """An input on which a network and a formula disagree, found by plain evaluation."""
 
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 from nesyformal.logic.classifiers import Classifier
 from nesyformal.logic.structure import Structure, Truth
 from nesyformal.networks.structured import StructuredNetwork
-from nesyformal.results import Counterexample
+from nesyformal.results import Counterexample, fraction_text
 
 
 class GraphCounterexample(Counterexample):
@@ -27,18 +28,19 @@ def disagreement(
     network: StructuredNetwork, formula: Classifier, structure: Structure
 ) -> tuple[str, Counterexample] | None:
     """A sentence that says what is wrong, and the counterexample."""
-    holds = Truth(structure).of(formula.formula)
+    allowed = formula.allowed(Truth(structure))
     for place, features in enumerate(network.features(structure)):
         accepted = network.output.accepts(features)
-        if accepted != holds({formula.variable: place + 1}):
+        if not allowed(place)[accepted]:
             (score,) = network.output.score(features)
-            details = {"network": accepted, "formula": not accepted, "score": str(score)}
-            verdicts = f"the network {'accepts' if accepted else 'rejects'}", "false" if accepted else "true"
+            holds = not accepted and formula.otherwise is None
+            details = {"network": accepted, "formula": holds, "score": fraction_text(Fraction(score))}
             if network.family == "graphs":
                 subject, found = _on_graph(structure, place, formula, details)
             else:
                 subject, found = _on_string(structure, formula, details)
-            return f"{verdicts[0]} {subject}, where the formula is {verdicts[1]}", found
+            answer = "accepts" if accepted else "rejects"
+            return f"the network {answer} {subject}, where the formula is {str(holds).lower()}", found
     return None
 
 

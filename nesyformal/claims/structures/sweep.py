@@ -65,10 +65,11 @@ def suspects(network: GraphNetwork, formula: Classifier, inputs: Graphs, size: i
             labels, edges = inputs.arranged(size, cases, 0)
             stacked = np.array(labels, float).reshape(size, len(network.labels), shape[1])
             accepted, doubt = floats.classify(stacked, adjacency.astype(float))
-            holds = _Truths(inputs.named(labels, edges)).of(formula.formula)
+            allowed = formula.allowed(_Truths(inputs.named(labels, edges)))
             unsettled |= doubt
             for node in range(size):
-                unsettled |= accepted[:, node] != holds({formula.variable: node + 1})
+                may_reject, may_accept = allowed(node)
+                unsettled |= np.where(accepted[:, node], may_accept, may_reject) == 0
         for place in zip(*unsettled.nonzero()):
             yield [int(np.broadcast_to(digit, shape)[place]) for digit in digits]
 

@@ -56,9 +56,7 @@ class Transfer:
         ]
         count = len(translation.pairs)
         self.conditions = [
-            Condition(
-                "bijection", f"g is one to one on the interpretations of {len(inputs)} atoms", bijection
-            ),
+            Condition("bijection", "g is one to one, and onto", bijection),
             Condition("sentences", "m is a model of l exactly when g(m) is one of f(l)", cases[:count]),
             Condition("knowledge bases", "m is a model of L exactly when g(m) is one of f(L)", cases[count:]),
         ]

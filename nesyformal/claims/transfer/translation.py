@@ -125,7 +125,7 @@ class Translation:
     def bound(self) -> str:
         count = len(self.pairs)
         if self.size == count:
-            return f"knowledge bases made of the {count} listed sentences"
+            return "knowledge bases made of the listed sentences"
         return (
             f"knowledge bases of up to {self.size} of the {count} listed sentences, and all of them together"
         )

@@ -13,7 +13,7 @@ from nesyformal.theory import Claim
 
 _LEVELS = (32, 64, 128, 256, 512, 1024, 4096)
 _EXCEPTIONS = 12  # for one size, before the enclosure is refined
-_EVALUATIONS_PER_CONFLICT = {"graphs": 1000, "strings": 1}
+_EFFORT_PER_EVALUATION = {"graphs": 0.001, "strings": 256}  # in conflicts; graphs go many at a time
 _FREE_CONFLICTS = 1_000
 _EASY_CONFLICTS = 20_000
 _PROBES = 24  # for each size
@@ -65,7 +65,7 @@ class _Search:
     def _step(self, size: int) -> dict[str, Any]:
         """Gates get about as much effort as it would take to evaluate every input, if that can be done."""
         evaluations = self.inputs.evaluations(size)
-        effort = evaluations and evaluations // _EVALUATIONS_PER_CONFLICT[self.question.network.family]
+        effort = evaluations and int(evaluations * _EFFORT_PER_EVALUATION[self.question.network.family])
         cause = "the network's output comes too close to its threshold for the finest enclosure"
         try:
             while self.levels and (effort is None or self._worth_trying(effort)):
