@@ -88,7 +88,7 @@ def check_encoder(
         raise InputError("atoms, size, examples or timeout is out of range", "give positive numbers")
     trials = Trials(encoder, None if claims is None else _claims(claims), encoding, where, timeout)
     work = _work(trials, family, atoms, size, examples, seed, limits)
-    name = getattr(encoder, "__name__", "encoder")
+    name = getattr(getattr(encoder, "func", encoder), "__name__", "encoder")
     started = monotonic()
     try:
         tally = run_killable(work)
@@ -124,7 +124,7 @@ def _claims(stated: Claim | str | Iterable[Claim | str]) -> list[Claim]:
 def _work(
     trials: Trials, family: Any, atoms: int, size: int, examples: int, seed: int, limits: dict[str, int]
 ) -> Callable[[], Any]:
-    sampled = Limits(**limits)
+    sampled = Limits.of(limits)
     strategies = import_module("nesyformal.testing.strategies") if examples else None
     if isinstance(family, str):
         if family not in FAMILIES:

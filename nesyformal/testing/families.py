@@ -3,7 +3,7 @@
 A knowledge base is sketched as a tuple of sentences, and read from its text by the logic's own reader.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations, combinations_with_replacement, product
@@ -54,6 +54,13 @@ class Limits:
     max_atoms: int = 9
     max_sentences: int = 10
     max_literals: int = 8
+
+    @staticmethod
+    def of(keywords: Mapping[str, int]) -> "Limits":
+        known = vars(Limits())
+        for keyword in keywords.keys() - known:
+            raise InputError(f"unknown option {keyword!r}", f"the limits are {', '.join(known)}")
+        return Limits(**keywords)
 
     def __post_init__(self) -> None:
         if min(self.max_sentences, self.max_literals) < 1 or not 1 <= self.max_atoms <= 128:

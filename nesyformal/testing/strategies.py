@@ -48,7 +48,7 @@ def _decoded(code: bytes, family: Family, atoms: list[int]) -> Sentence:
 
 
 def _knowledge_bases(name: str, limits: dict[str, int]) -> st.SearchStrategy[Any]:
-    return sketches(FAMILIES[name], Limits(**limits)).map(FAMILIES[name].knowledge)
+    return sketches(FAMILIES[name], Limits.of(limits)).map(FAMILIES[name].knowledge)
 
 
 def programs(**limits: int) -> st.SearchStrategy[Any]:

@@ -143,6 +143,7 @@ def test_atoms_without_a_neuron_are_reported():
         (layered, {"family": "horm"}, "did you mean 'horn'"),
         (layered, {"claims": "one_step"}, "did you mean 'one-step'"),
         (layered, {"claims": []}, "at least one"),
+        (layered, {"max_rules": 3}, "max_sentences"),
         (layered, {"family": [Program("a.")]}, "Hypothesis strategy"),
         (layered, {"where": lambda program: program.rules[1]}, "`where` raised IndexError"),
         (lambda program: None, {}, "returned a NoneType"),
