@@ -140,6 +140,23 @@ def test_real_inputs_get_certified_bounds():
     assert drawn.lower < np.mean(1 / (1 + np.exp(1 - a - b))) < drawn.upper < drawn.lower + 0.011
 
 
+def test_the_witness_is_found_where_a_half_has_looser_bounds_than_the_whole():
+    rows = "0 0 - 0 - 0 + 0 0, 0 0 0 0 0 + + 0 0, - + 0 0 - - 0 0 0, 0 0 0 0 0 0 0 - +, 0 + 0 + 0 + 0 - 0, + 0 0 0 + - 0 - 0"
+    first = np.array([["-0+".index(sign) - 1 for sign in row.split()] for row in rows.split(",")]).T
+    graph = graph_of(
+        (first, [0, 0, 0, 0, 1, 0]), ([[1, 0], [1, 1], [0, 1], [0, 1], [-1, 0], [-1, -1]], [-1, 1])
+    )
+    network = FeedForward(graph, [f"x{k}" for k in range(9)], ["y", "z"], assume="x0 & (x0 | x1)")
+    result = result_of(network, Propositional("y"), "violations")
+    assert (result.verdict, result.value, result.counterexample.states[0]["x0"]) == ("refuted", 234, 1)
+
+
+def test_a_rule_that_no_drawn_state_can_break_has_fidelity_one():
+    network = FeedForward(random_graph(0, 2, "Softmax"), ["a", "b"], OUTPUTS)
+    result = result_of(network, Propositional("~(p & q)"), "fidelity", at_least=1)
+    assert (result.verdict, result.value) == ("proved", 1)
+
+
 def test_proposition_4_9_fails_for_means():
     """The second network has the greater mean loss and also the greater fidelity."""
     torch = pytest.importorskip("torch")

@@ -6,8 +6,9 @@ from typing import Any
 
 from nesyformal.claims.feedforward.subject import validate_subject
 from nesyformal.claims.fidelity.options import fidelity_result, graded_outputs, output_groups, unit_option
-from nesyformal.claims.fidelity.scales import Scales
+from nesyformal.claims.fidelity.scales import BAD, Scales
 from nesyformal.claims.fidelity.tally import replayed, tally
+from nesyformal.compilation.flat import FALSE
 from nesyformal.context import Context
 from nesyformal.errors import InputError
 from nesyformal.logic.knowledge import BooleanKnowledge
@@ -44,6 +45,8 @@ def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result
     if not found.admitted:
         raise InputError("the inputs that meet `assume` have probability 0", "loosen it")
     lower, upper = found.good / found.admitted, 1 - found.bad / found.admitted
+    if found.flat.roots[BAD] == FALSE:  # so there is nothing for rounding to lose
+        lower = upper = Fraction(1)
     subject.example(argument)
     doubt = ROUNDING if found.listed else "try a larger --timeout"
     result = fidelity_result(unit_option(claim, "at_least"), lower, upper, doubt)

@@ -115,8 +115,13 @@ class Scales:
         neurons = sum(node.size for node in self.problem.graph.nodes)
         return max(8, min(2**18 // neurons, 2**23 // flat.nodes))
 
-    def weigh(self, flat: FlatCircuit, cells: Cells, points: bool = False) -> tuple[Masses, list[Enclosure]]:
-        """Also gives the enclosures, from which a search can tell which inputs matter."""
+    def weigh(
+        self, flat: FlatCircuit, cells: Cells, points: bool = False, within: Cells | None = None
+    ) -> tuple[Masses, list[Enclosure]]:
+        """Also gives the enclosures, from which a search can tell which inputs matter.
+
+        With `within`, the outputs are bounded over that one cell, which holds all the others.
+        """
         lower, upper = self.space.bounds(cells)
         enclosures: list[Enclosure] = []
         # For each atom, the least and the greatest weights of its true and false literals.
@@ -126,6 +131,8 @@ class Scales:
             true, false = upper[:, self.input_of[atom]] > 0.5, lower[:, self.input_of[atom]] < 0.5
             share = 1.0 if atom in self._member_weight else np.where(true & false, 0.5, 1.0)
             least[atom] = most[atom] = true * share * self._member_weight.get(atom, 1.0), false * share
+        if within is not None:
+            lower, upper = self.space.bounds(within)
         if self._decided:
             ends = self._outputs(self.layout.rounding, lower, upper, points, enclosures)
             truths = self._three_valued(self.layout.decide(*ends) * enclosures[-1].defined[:, None])

@@ -21,7 +21,7 @@ _LISTED_INPUTS = 4  # with this few free, weighing the points is cheaper than bo
 _LISTED_WORK = 2**27  # points times neurons, up to which drawn outputs are not worth bounding
 _PATIENCE = 2**25  # cells times neurons, spent on a tighter bound once the verdict is known
 _MOST_OPEN = 2**26  # cells times inputs
-_SEARCH_SHARE = 0.55  # of the time; the judge weighs the leaves again
+_SEARCH_SHARE = 0.4  # of the time; the judge weighs the leaves again, and all is lost if it cannot finish
 
 
 class _Open(NamedTuple):
@@ -134,12 +134,15 @@ class Partition:
 
     def _witness(self) -> list[Any] | None:
         """A point of the cell with the greatest share of non-models, with inputs false where that is as bad."""
-        cell, space = self._worst[1], self._scales.space
-        if cell is None:
+        worst, space = self._worst[1], self._scales.space
+        if worst is None:
             return None
+        cell = worst
         while (free := (cell.start < cell.stop) & space.two_valued).any():
             halves = space.split(cell, free.argmax(axis=1))
-            cell = halves.take(np.array([_bad_shares(self._scales.weigh(self._flat, halves)[0]).argmax()]))
+            # A half's own bounds can be looser than the whole's, and would lose the trail.
+            masses, _ = self._scales.weigh(self._flat, halves, within=worst)
+            cell = halves.take(np.array([_bad_shares(masses).argmax()]))
         box = self._scales.problem.domain.boxes[cell.box[0]]
         point = []
         for low, high, start, stop in zip(
