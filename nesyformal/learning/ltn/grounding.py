@@ -1,8 +1,7 @@
 """One evaluation of a plan on data: each term once, and each predicate's model once for all its atoms."""
 
 import operator
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from math import prod
 from typing import Any, NamedTuple
 
@@ -17,7 +16,6 @@ Data = Mapping[str, Tensor | tuple[Tensor, ...]]
 
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 _COMPARISONS = {"=": torch.eq, "!=": torch.ne, "<": torch.lt, "<=": torch.le, ">": torch.gt, ">=": torch.ge}
-_tracing: Callable[[], bool] = torch.jit.is_tracing  # type: ignore[attr-defined]
 BUILT_IN = _ARITHMETIC.keys() | _COMPARISONS.keys()
 
 
@@ -37,21 +35,24 @@ class _Value(NamedTuple):
     sizes: dict[int, int]
 
 
+# A predicate, its aligned arguments and their sizes, and the tables that read a column of its output.
+_Rows = tuple[str, list[Tensor], dict[int, int], list[tuple[int, int]]]
+
+
 class Grounding:
     def __init__(self, plan: Plan, symbols: Mapping[str, Symbol], data: Data, operators: Operators):
         self._symbols = symbols
         self._operators = operators
         self._terms: dict[Call | Individuals, _Value] = {}
         self._data = {sort: _individuals(sort, data) for sort in plan.sorts}
+        self._sizes = {sort: int(parts[0].shape[0]) for sort, parts in self._data.items()}
+        self._checking = not torch.jit.is_tracing()  # type: ignore[attr-defined, no-untyped-call]
         self._tables = self._atoms(plan)
-
-    def size(self, sort: str) -> int:
-        return int(self._data[sort][0].shape[0])
 
     def truth(self, step: Step) -> Truth:
         if isinstance(step, Lookup):
             table = self._tables[step.table]
-            if step.axes != tuple(reversed(range(len(step.axes)))):
+            if not step.in_place:
                 order = sorted(range(len(step.axes)), key=step.axes.__getitem__, reverse=True)
                 sizes = dict(zip(step.axes, table.shape))
                 table = table.permute(order) if order != sorted(order) else table
@@ -71,49 +72,60 @@ class Grounding:
             degree = graded(self._operators.connect(body.kind, rest) if len(rest) > 1 else rest[0])
         else:
             degree = graded(self.truth(body))
-        shape = (1,) * (step.depth - degree.tensor.dim()) + degree.tensor.shape
-        whole = (*map(self.size, step.sorts), *shape[len(step.sorts) :])
-        if degree.tensor.shape != whole:
+        shape = degree.tensor.shape
+        outer = (*(1,) * (step.depth - len(shape)), *shape)[len(step.sorts) :]
+        whole = (*map(self._sizes.__getitem__, step.sorts), *outer)
+        if shape != whole:
             degree = degree._replace(tensor=degree.tensor.expand(whole))
         assert not isinstance(guard, Degree)
         return self._operators.quantify(step.kind, degree, len(step.sorts), guard)
 
     def _atoms(self, plan: Plan) -> dict[int, Tensor]:
         tables: dict[int, Tensor] = {}
-        batches: dict[object, dict[object, list[Call]]] = defaultdict(lambda: defaultdict(list))
+        batches: dict[object, dict[object, _Rows]] = {}
         for call, number in plan.tables.items():
             if call.symbol in _COMPARISONS:
                 tables[number] = self._comparison(call)
             elif not call.arguments:
-                tables[number] = _checked(call.symbol, self._constant(call.symbol)).reshape(())
+                tables[number] = self._checked(call.symbol, self._constant(call.symbol)).reshape(())
             else:
-                forms = tuple(
-                    (term.rows.shape[1:], term.rows.dtype) for term in map(self._term, call.arguments)
+                model, column, width, mixes_rows = self._symbols[call.symbol]
+                arguments, sizes = self._aligned(call)
+                forms = tuple([(rows.shape[1:], rows.dtype) for rows in arguments])
+                batch = batches.setdefault((id(model), width, forms, mixes_rows and call.arguments), {})
+                batch.setdefault(call.arguments, (call.symbol, arguments, sizes, []))[3].append(
+                    (number, column)
                 )
-                symbol = self._symbols[call.symbol]
-                alone = symbol.mixes_rows and call.arguments
-                batches[id(symbol.meaning), symbol.columns, forms, alone][call.arguments].append(call)
         for batch in batches.values():
-            for call, table in self._predicate(list(batch.values())):
-                tables[plan.tables[call]] = table
+            self._predicate(list(batch.values()), tables)
         return tables
 
-    def _predicate(self, groups: list[list[Call]]) -> Iterator[tuple[Call, Tensor]]:
-        """The calls share a model. Those of a group have the same arguments, and read different columns."""
-        name = groups[0][0].symbol
-        model, _, width, _ = self._symbols[name]
-        arguments, shapes = zip(*(self._aligned(group[0]) for group in groups))
+    def _predicate(self, batch: list[_Rows], tables: dict[int, Tensor]) -> None:
+        """Fills in the tables of atoms that share a model."""
+        names, arguments, shapes, readers = zip(*batch)
+        model, _, width, _ = self._symbols[names[0]]
         counts = [prod(sizes.values()) for sizes in shapes]
-        output = _checked(name, model(*(map(torch.cat, zip(*arguments)) if groups[1:] else arguments[0])))
-        if not _tracing() and output.numel() != sum(counts) * width:
-            cause = f"the predicate {name!r} gave the shape {tuple(output.shape)} for {sum(counts)} rows"
+        output = model(*(map(torch.cat, zip(*arguments)) if batch[1:] else arguments[0]))
+        self._checked(names[0], output)
+        if self._checking and output.numel() != sum(counts) * width:
+            cause = f"the predicate {names[0]!r} gave the shape {tuple(output.shape)} for {sum(counts)} rows"
             raise InputError(cause, f"return {width} value{'s' * (width > 1)} for each row")
         output = output.reshape(sum(counts), width) if width > 1 else output.flatten()
-        parts = output.split_with_sizes(counts) if groups[1:] else [output]
-        for group, sizes, part in zip(groups, shapes, parts):
-            for call in group:
-                table = part.select(1, self._symbols[call.symbol].column) if width > 1 else part
-                yield call, table if len(sizes) == 1 else table.view([*sizes.values()])
+        parts = output.split_with_sizes(counts) if batch[1:] else [output]
+        for part, sizes, wanted in zip(parts, shapes, readers):
+            for number, column in wanted:
+                table = part.select(1, column) if width > 1 else part
+                tables[number] = table if len(sizes) == 1 else table.view([*sizes.values()])
+
+    def _checked(self, name: str, truths: Tensor) -> Tensor:
+        if not isinstance(truths, Tensor):
+            raise InputError(f"the predicate {name!r} gave a {type(truths).__name__}", "return a tensor")
+        if self._checking and truths.dtype != torch.bool and truths.numel():
+            least, most = map(Tensor.item, truths.detach().aminmax())
+            if not 0 <= least <= most <= 1:
+                cause = f"the predicate {name!r} gave values from {least:.3g} to {most:.3g}"
+                raise InputError(cause, "keep them within [0, 1], for example with a sigmoid")
+        return truths
 
     def _comparison(self, call: Call) -> Tensor:
         """It holds in every feature, except that `!=` needs only one."""
@@ -125,14 +137,14 @@ class Grounding:
         value = self._terms.get(term)
         if value is None:
             if isinstance(term, Individuals):
-                value = _Value(self._data[term.sort][term.part], {term.axis: self.size(term.sort)})
+                value = _Value(self._data[term.sort][term.part], {term.axis: self._sizes[term.sort]})
             elif not term.arguments:
                 value = _Value(self._constant(term.symbol).unsqueeze(0), {})
             else:
                 arguments, sizes = self._aligned(term, pad=term.symbol in _ARITHMETIC)
                 function = _ARITHMETIC.get(term.symbol) or self._symbols[term.symbol].meaning
                 value = _Value(function(*arguments), sizes)
-                if not _tracing() and value.rows.shape[:1] != (prod(sizes.values()),):
+                if self._checking and value.rows.shape[:1] != (prod(sizes.values()),):
                     raise InputError(f"the function {term.symbol!r} changed the number of rows", "keep them")
             self._terms[term] = value
         return value
@@ -147,6 +159,8 @@ class Grounding:
     def _aligned(self, call: Call, pad: bool = False) -> tuple[list[Tensor], dict[int, int]]:
         """The arguments, with a row for each combination of their variables. `pad` lines features up."""
         values = [self._term(argument) for argument in call.arguments]
+        if len(values) == 1:
+            return [values[0].rows], values[0].sizes
         sizes = dict(sorted(item for value in values for item in value.sizes.items()))
         arguments = []
         for rows, own in values:
@@ -166,7 +180,9 @@ def _individuals(sort: str, data: Data) -> tuple[Tensor, ...]:
             f"there is no data for {sort!r}", suggest(sort, data, f"pass {sort}=a tensor of rows")
         )
     given = data[sort]
-    parts = given if isinstance(given, tuple) else (given,)
+    if isinstance(given, Tensor) and given.dim():
+        return (given,)
+    parts = given if isinstance(given, tuple) else ()
     if not parts or not all(
         isinstance(p, Tensor) and p.dim() and p.shape[0] == parts[0].shape[0] for p in parts
     ):
@@ -174,12 +190,3 @@ def _individuals(sort: str, data: Data) -> tuple[Tensor, ...]:
             f"the data for {sort!r} is not rows", "give a tensor, or a tuple of equally long ones"
         )
     return parts
-
-
-def _checked(name: str, truths: Tensor) -> Tensor:
-    if truths.dtype != torch.bool and not _tracing() and truths.numel():
-        least, most = (end.item() for end in truths.detach().aminmax())
-        if not 0 <= least <= most <= 1:
-            cause = f"the predicate {name!r} gave values from {least:.3g} to {most:.3g}"
-            raise InputError(cause, "keep them within [0, 1], for example with a sigmoid")
-    return truths

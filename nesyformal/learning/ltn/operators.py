@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.linalg import vector_norm
 
 from nesyformal.errors import InputError
 from nesyformal.logic.fuzzy_connectives import Algebra, Connectives
@@ -97,57 +98,77 @@ class Operators:
 
     def quantify(self, kind: str, body: Degree, axes: int, guard: Tensor | None) -> Degree:
         """Over the leading axes, where `guard` is true."""
-        exponent, terms = self._terms(kind, body)
-        mean = _power_mean(terms, exponent, list(range(axes)), guard)
+        exponent, scale, shift = _aggregator(kind, getattr(self, kind), self.stable)
+        terms = Degree(body.tensor, scale * body.scale, scale * body.shift + shift)
+        mean = _power_mean(terms, exponent, axes, guard)
         return mean if kind == "exists" else mean.negated()
 
     def satisfaction(self, scores: list[Degree]) -> Degree:
         """SatAgg. Every factor is folded into the one operation that scales the scores."""
-        exponents, errors = zip(*(self._terms("sat_agg", score) for score in scores))
-        tensors, scales, shifts = zip(*errors)
-        stacked, root = torch.stack(tensors), len(scores) ** (1 / exponents[0])
-        scale, shift = _constants((scales, shifts), root, stacked.dtype, stacked.device)
-        mean = _power_mean(Degree(torch.addcmul(shift, scale, stacked), root), exponents[0], [0], None)
-        return mean.negated()
-
-    def _terms(self, role: str, degree: Degree) -> tuple[float, Degree]:
-        setting, extreme = getattr(self, role), "max" if role == "exists" else "min"
-        exponent = 1 if setting == "mean" else math.inf if setting == extreme else setting
-        if not isinstance(exponent, Real) or not float(exponent) >= 1:
-            remedy = f'give an exponent of 1 or more, "mean" or "{extreme}"'
-            raise InputError(f"{role} is {setting!r}", remedy)
-        terms = degree if role == "exists" else degree.negated()
-        stable = self.stable and setting != "mean" and exponent < math.inf
-        return float(exponent), terms.off_zero() if stable else terms
+        aggregator = _aggregator("sat_agg", self.sat_agg, self.stable)
+        tensors, scales, shifts = zip(*scores)
+        stacked = torch.stack(tensors)
+        root, scale, shift = _errors(aggregator, scales, shifts, stacked.dtype, stacked.device)
+        return _power_mean(
+            Degree(torch.addcmul(shift, scale, stacked), root), aggregator[0], 1, None
+        ).negated()
 
 
 @lru_cache(maxsize=256)
-def _constants(
-    rows: tuple[tuple[float, ...], ...], divisor: float, dtype: torch.dtype, device: torch.device
-) -> tuple[Tensor, ...]:
+def _aggregator(role: str, setting: float | str, stable: bool) -> tuple[float, float, float]:
+    """Its exponent, and the scale and shift that turn a truth value into a term of its mean."""
+    extreme = "max" if role == "exists" else "min"
+    exponent = 1 if setting == "mean" else math.inf if setting == extreme else setting
+    if not isinstance(exponent, Real) or not float(exponent) >= 1:
+        raise InputError(f"{role} is {setting!r}", f'give an exponent of 1 or more, "mean" or "{extreme}"')
+    margin = EPSILON if stable and setting != "mean" and exponent < math.inf else 0.0
+    return (float(exponent), 1 - margin, margin) if role == "exists" else (float(exponent), margin - 1, 1.0)
+
+
+@lru_cache(maxsize=256)
+def _errors(
+    aggregator: tuple[float, float, float],
+    scales: tuple[float, ...],
+    shifts: tuple[float, ...],
+    dtype: torch.dtype,
+    device: torch.device,
+) -> tuple[float, Tensor, Tensor]:
+    """The root that a mean divides by, and the scales and shifts that give the errors over that root."""
+    exponent, scale, shift = aggregator
+    root = len(scales) ** (1 / exponent)
+    rows = [[scale * x / root for x in scales], [(scale * x + shift) / root for x in shifts]]
     with torch.inference_mode(False):  # or a later training step could not use them
-        return tuple(torch.tensor([x / divisor for x in row], dtype=dtype, device=device) for row in rows)
+        return root, *torch.tensor(rows, dtype=dtype, device=device).unbind()  # type: ignore[return-value]
 
 
-def _power_mean(terms: Degree, exponent: float, axes: list[int], guard: Tensor | None) -> Degree:
-    """Of no terms it is 0. As a norm, its gradient is defined where all the terms are 0."""
-    values = terms.tensor + terms.shift / terms.scale if terms.shift else terms.tensor
+@lru_cache(maxsize=256)
+def _scalar(value: float, dtype: torch.dtype) -> Tensor:
+    """Torch would wrap a float anew for each operation. One on the CPU combines with any device."""
+    with torch.inference_mode(False):
+        return torch.tensor(value, dtype=dtype, device="cpu")
+
+
+def _power_mean(terms: Degree, exponent: float, leading: int, guard: Tensor | None) -> Degree:
+    """Over the leading axes. Of no terms it is 0. As a norm, its gradient is defined where all terms are 0."""
+    values, scale, shift = terms
+    if shift:
+        values = values + _scalar(shift / scale, values.dtype)
     if guard is not None:
         values = torch.where(guard, values, 0.0)
-    count = values.shape[: len(axes)].numel()
+    axes, shape = tuple(range(leading)), values.shape
+    count = shape[:leading].numel()
     if not count:
         return Degree(values.sum(axes))
     if exponent == math.inf:
-        return Degree(values.amax(axes) if terms.scale > 0 else values.amin(axes), terms.scale)
+        return Degree(values.amax(axes) if scale > 0 else values.amin(axes), scale)
     if exponent == 1:
-        norm = Degree(values.sum(axes), terms.scale)
+        norm = values.sum(axes)
     elif exponent <= 2:
-        over = axes if len(axes) < values.dim() else None
-        norm = Degree(torch.linalg.vector_norm(values, exponent, over), abs(terms.scale))
+        norm, scale = vector_norm(values, exponent, axes if leading < len(shape) else None), abs(scale)
     else:  # high powers of small terms would underflow
         largest = values.detach().abs().amax(axes).clamp(min=torch.finfo(values.dtype).tiny)
-        norm = Degree(torch.linalg.vector_norm(values / largest, exponent, axes) * largest, abs(terms.scale))
+        norm, scale = vector_norm(values / largest, exponent, axes) * largest, abs(scale)
     if guard is None:
-        return Degree(norm.tensor, norm.scale / count ** (1 / exponent))
+        return Degree(norm, scale / count ** (1 / exponent))
     counts = guard.expand_as(values).sum(axes, dtype=values.dtype).clamp(min=1)
-    return Degree(norm.tensor * counts ** (-1 / exponent), norm.scale)
+    return Degree(norm * counts ** (-1 / exponent), scale)

@@ -6,6 +6,7 @@ An atom is stored apart from the names of its variables: `F(x, y)` and `F(y, x)`
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from nesyformal.errors import InputError
@@ -39,6 +40,10 @@ class Lookup:
 
     table: int
     axes: tuple[int, ...]
+
+    @cached_property
+    def in_place(self) -> bool:
+        return self.axes == tuple(reversed(range(len(self.axes))))
 
 
 @dataclass(frozen=True)
