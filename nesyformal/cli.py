@@ -18,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(
         prog="nesyformal",
-        description="A model checker for neuro-symbolic AI. To start: nesyformal init, then nesyformal check theory.toml",
+        description="A model checker for neuro-symbolic AI. To start, run `nesyformal init`.",
         epilog="exit status: 0 all as expected, 1 a verdict or certificate is not, 2 bad input, 3 undecided",
     )
     parser.add_argument("--version", action="version", version=f"nesyformal {__version__}")

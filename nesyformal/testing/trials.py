@@ -1,5 +1,6 @@
 """The search for a knowledge base that an encoder gets wrong. It runs inside one worker."""
 
+import gc
 import pickle
 import signal
 import traceback
@@ -207,6 +208,8 @@ class _Found(Exception):
 def _draw(strategy: Any, fails: Callable[[Any], bool], examples: int, seed: int, shrink: bool) -> None:
     """Hypothesis replays its smallest failure last."""
     import hypothesis
+
+    gc.unfreeze()  # Hypothesis asks the collector what refers to its generators, and warns if nothing does
 
     @hypothesis.seed(seed)
     @hypothesis.settings(

@@ -1,0 +1,10 @@
+from .circuit_layer import CircuitLayer as CircuitLayer
+from .hook import as_subject as as_subject
+from .hook import export_subject as export_subject
+from .ltn.network import LogicTensorNetwork as LogicTensorNetwork
+from .neural_program import Answer as Answer
+from .neural_program import NeuralProgram as NeuralProgram
+from .prototypes import Prototypes as Prototypes
+from .semantic_loss import MostProbableValid as MostProbableValid
+from .semantic_loss import SemanticLoss as SemanticLoss
+from .training import train_until_proved as train_until_proved
