@@ -69,19 +69,27 @@ def task_of(context: Context, claim: Claim) -> Task:
 
 
 def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result:
-    """The argument lists maps of the concepts seen, other than the identity, and may say that these are all."""
+    """The argument lists maps of the concepts seen, other than the identity, and may say that these are all.
+
+    It then names `telling` examples, whose labels alone rule out every other map.
+    """
     task, circuit = task_of(context, claim), context.circuit
-    maps = [{concept: concept[1] for concept in task.seen}]
+    maps = [task.identity]
     for stored in argument["maps"]:
         confirm(len(stored) == len(task.seen), "a map is of other concepts")
         maps.append(dict(zip(task.seen, map(tuple, stored))))
         confirm(
             all(places in _images(task, c[0]) for c, places in maps[-1].items()), "a map leaves the domain"
         )
-        confirm(task.keeps_labels(maps[-1]), "a map changes a label")
+        confirm(task.first_mislabelled(maps[-1]) is None, "a map changes a label")
     confirm(len({tuple(learned.values()) for learned in maps}) == len(maps), "a map is listed twice")
-    if complete := bool(argument["complete"]):
-        context.impossible(task.label_keeping(circuit), *(-task.is_map(circuit, learned) for learned in maps))
+    if complete := "telling" in argument:
+        confirm(all(place in range(len(task.examples)) for place in argument["telling"]), "no such example")
+        context.impossible(
+            task.is_any_map(circuit),
+            *(task.keeps_label(circuit, place) for place in argument["telling"]),
+            *(-task.is_map(circuit, learned) for learned in maps),
+        )
     # The labels say nothing of a concept that never occurs.
     freedom = prod(map(task.size, task.unseen))
     count = len(maps) * freedom - 1
