@@ -203,8 +203,15 @@ class NeuralProgram(torch.nn.Module):
         key = query, tuple(observed.items()), tuple(bindings.placeholders.items()), tuple(bindings.symbols)
         if key not in self._shapes:
             self._shapes[key] = QueryShape(self.program, query, observed, bindings)
-        inputs = {name: torch.as_tensor(array) for name, array in bindings.arrays.items()}
+        inputs = {name: self._as_tensor(array) for name, array in bindings.arrays.items()}
         return self._shapes[key], bindings, NetworkRun(self.networks, inputs, self.input_shapes)
+
+    def _as_tensor(self, array: Any) -> Tensor:
+        """A numpy array, which is float64 by default, is brought to the type and device of the networks."""
+        tensor = torch.as_tensor(array)
+        if tensor is array or (weight := next(self.modules_in_order.parameters(), None)) is None:
+            return tensor
+        return tensor.to(weight if tensor.is_floating_point() else weight.device)  # type: ignore[arg-type]
 
     def _answers(
         self, query: str, evidence: Evidence, values: Mapping[str, Any]

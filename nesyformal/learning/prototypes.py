@@ -171,5 +171,6 @@ class Prototypes(torch.nn.Module):
             raise InputError(
                 f"an instance has the shape {tuple(instances.shape[1:])}, but the decoder gives "
                 f"{tuple(decoded.shape[1:])}",
-                "give a batch of instances, and end the decoder with torch.nn.Unflatten to their shape",
+                "give `query` and `sample` one instance and other methods a batch, and end the decoder with "
+                "torch.nn.Unflatten to an instance's shape",
             )

@@ -23,13 +23,8 @@ class Bindings:
         """An array is a network's input unless it is a vector of integers; a list holds a symbol for each example."""
         bindings = Bindings()
         for name, value in given.items():
-            if _is_input(value, 1):
-                bindings.placeholders[name] = Input(name)
-                bindings.arrays[name] = value
-            elif isinstance(value, list | tuple) and value and all(_is_input(item, 1) for item in value):
-                parts = {f"{name}[{position}]": item for position, item in enumerate(value)}
-                bindings.placeholders[name] = tuple(map(Input, parts))
-                bindings.arrays |= parts
+            if _holds_inputs(value, 1):
+                bindings.placeholders[name] = bindings._placeholder(name, value)
             else:
                 symbols = _symbol(value)
                 bindings.symbols[name] = list(symbols) if isinstance(symbols, tuple) else [symbols]
@@ -46,6 +41,14 @@ class Bindings:
     def of_example(given: Mapping[str, Any]) -> "Bindings":
         """As a batch of one. A list is now a Prolog list."""
         return Bindings.of_batch({name: _as_batch(value) for name, value in given.items()})
+
+    def _placeholder(self, name: str, value: Any) -> Value:
+        if isinstance(value, list | tuple):
+            return tuple(
+                self._placeholder(f"{name}[{position}]", item) for position, item in enumerate(value)
+            )
+        self.arrays[name] = value
+        return Input(name)
 
     def require_variables(self, known: Iterable[str]) -> None:
         variables = set(known) - {"_"}
@@ -68,17 +71,18 @@ class Bindings:
         return list(zip(*(self.symbols[name] for name in names))) or [()] * self.batch
 
 
-def _is_input(value: Any, batch_axes: int) -> bool:
+def _holds_inputs(value: Any, batch_axes: int) -> bool:
+    """Whether it is an input, or a list of inputs or of such lists."""
+    if isinstance(value, list | tuple):
+        return bool(value) and all(_holds_inputs(item, batch_axes) for item in value)
     axes = getattr(value, "ndim", -1)
     return axes > batch_axes or (axes == batch_axes and "float" in str(value.dtype))
 
 
 def _as_batch(value: Any) -> Any:
-    if _is_input(value, 0):
-        return value[None]
-    if isinstance(value, list | tuple) and value and all(_is_input(item, 0) for item in value):
-        return [item[None] for item in value]
-    return [_symbol(value)]
+    if not _holds_inputs(value, 0):
+        return [_symbol(value)]
+    return [*map(_as_batch, value)] if isinstance(value, list | tuple) else value[None]
 
 
 def _symbol(value: Any) -> Value:

@@ -6,6 +6,7 @@ An annotated disjunction with k heads gets k variables, of which the i-th says "
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import count
 from typing import Any
 
 from nesyformal.circuit import FALSE, TRUE, Circuit
@@ -80,10 +81,20 @@ def bind(term: Any, values: Mapping[str, Value]) -> Any:
     return term.apply_term({Var(name): to_term(value) for name, value in values.items()})
 
 
+class _Underscores:
+    """A substitution that makes each `_` a variable of its own, as ProbLog does only within a program."""
+
+    def __init__(self) -> None:
+        self._numbers = count()
+
+    def __getitem__(self, name: str) -> Any:
+        return Var(f"_ {next(self._numbers)}" if name == "_" else name)
+
+
 def ground(program: Program, query: Any = None, evidence: Sequence[tuple[Any, bool]] = ()) -> Grounding:
     """The query, or else the program's own, given the program's evidence and this."""
     with problog_errors(program.file):
-        formula = ground_formula(program.database, query, evidence)
+        formula = ground_formula(program.database, query and query.apply(_Underscores()), evidence)
         for atom, _, sign in formula.evidence_all():
             if not sign:
                 raise InputError(f"the evidence on {atom} is neither true nor false", "give one of the two")

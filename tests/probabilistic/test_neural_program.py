@@ -225,3 +225,16 @@ def test_mistakes_in_a_program_are_explained():
         NeuralProgram("\nnn(net, X, Y, [0,1]) :: d(X, Y).", {"net": classifier()})
     with pytest.raises(InputError, match="is a path"):
         NeuralProgram("models/addition.pl")
+
+
+def test_nested_lists_of_numpy_inputs_become_prolog_lists():
+    text = ADDITION + "any_sum(Bag, Z) :- member([X, Y], Bag), addition(X, Y, Z)."
+    model, (a, b, c, d) = (
+        NeuralProgram(text, {"net": classifier()}),
+        np.random.default_rng(0).random((4, 5, 4)),
+    )
+    first, second = (model.probability("addition(X, Y, 2)", X=x, Y=y) for x, y in ((a, b), (c, d)))
+    found = model.probability("any_sum(Bag, 2)", Bag=[[a, b], [c, d]])
+    torch.testing.assert_close(found, first + second - first * second)
+    one = model.query("any_sum(Bag, 2)", Bag=[[a[0], b[0]], [c[0], d[0]]])
+    assert one[0].probability == pytest.approx(found[0].item())

@@ -45,6 +45,21 @@ def test_too_many_to_list_are_counted():
     assert result.value == 2 * 5**10 - 1 and "model counter" in result.notes[-1]
 
 
+def test_a_few_of_many_combinations_rule_out_every_shortcut():
+    text = (
+        DIGITS.replace("3", "5")
+        + """number(X, Y, N) :- digit(X, A), digit(Y, B), N is 6 * A + B.
+        f(A, B, C, D, Z) :- number(A, B, M), number(C, D, N), Z is M + N."""
+    )
+    result = shortcuts(text, "f(A, B, C, D, Z)", "ABCD")
+    assert result and "1,296 combinations" in result.bound
+
+
+def test_each_underscore_is_a_variable_of_its_own():
+    text = DIGITS + "f(X, Y, A, B) :- digit(X, A), digit(Y, B)."
+    assert shortcuts(text, "f(X, Y, _, _)", concepts=[[0, 1], [2, 3]])
+
+
 def test_labels_with_chance_in_them_are_compared_as_distributions():
     noisy = DIGITS + "0.1::f(X) :- digit(X, 0). 0.5::f(X) :- digit(X, 1). 0.9::f(X) :- digit(X, 2)."
     assert shortcuts(noisy, "f(X)", ["X"])
@@ -62,12 +77,14 @@ def test_networks_that_read_one_input_share_a_map():
 @pytest.mark.parametrize(
     "argument",
     [
-        {"maps": [], "complete": True},
-        {"maps": [], "complete": False},
-        {"maps": [], "complete": False, "count": 5},
-        {"maps": [[[0], [0], [0], [1]]], "complete": False},
-        {"maps": [[[0], [1], [2], [3]]], "complete": False},
-        {"maps": [[[0], [1], [2], [-2]]], "complete": False},
+        {"maps": [], "telling": [*range(16)]},
+        {"maps": []},
+        {"maps": [[[2], [3], [0], [1]]], "telling": [0]},
+        {"maps": [], "telling": [16]},
+        {"maps": [], "count": 5},
+        {"maps": [[[0], [0], [0], [1]]]},
+        {"maps": [[[0], [1], [2], [3]]]},
+        {"maps": [[[0], [1], [2], [-2]]]},
     ],
 )
 def test_the_judge_refuses_a_false_argument(argument):
@@ -76,7 +93,7 @@ def test_the_judge_refuses_a_false_argument(argument):
     subject = ProgramSubject(DIGITS + "f(X, Y, Z) :- digit(X, A), digit(Y, B), Z is (A + B) mod 4.")
     context = Context(Theory(subject), lambda duty: confirm(engine_of(duty).holds(duty), "unmet"))
     claim = Claim("no-shortcuts", query="f(X, Y, Z)", inputs=["X", "Y"])
-    assert judge(context, claim, {"maps": [[[2], [3], [0], [1]]], "complete": True}).value == 1
+    assert judge(context, claim, {"maps": [[[2], [3], [0], [1]]], "telling": [*range(16)]}).value == 1
     with pytest.raises(InvalidArgument):
         judge(context, claim, argument)
 
