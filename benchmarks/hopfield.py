@@ -9,11 +9,11 @@ from random import Random
 from benchmarks.harness import NESYFORMAL, Row, ratio, run
 
 TITLE = "Hopfield networks"
-METHOD = """Whole processes, from a theory file with `encoder = "hopfield"`. A *layered* knowledge base has twice as many
-sentences as atoms: a random tree of equivalences that outweigh those below them, and weak random links that frustrate it.
-A *chain* has equal weights, so its runs cross long plateaus. A *spin glass* has random equivalences and differences of weight
-1 to 5, three to an atom. Enumeration is vectorised numpy over every state, at the largest size that fits in 2 GB.
-RC2 is the core-guided MaxSAT solver of PySAT, which gives no certificate."""
+METHOD = """Whole processes, from a theory file with `encoder = "hopfield"`. A *layered* knowledge base has twice as
+many sentences as atoms: a random tree of equivalences that outweigh those below them, and weak random links that
+frustrate it. A *chain* has equal weights, so its runs cross long plateaus. A *spin glass* has random equivalences
+and differences of weight 1 to 5, three to an atom. Enumeration is vectorised numpy over every state, at the largest
+size that fits in 2 GB. RC2 is the core-guided MaxSAT solver of PySAT, which gives no certificate."""
 
 ENUMERATED = 27
 

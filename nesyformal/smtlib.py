@@ -97,6 +97,12 @@ class Script:
             self._lines.append(f"(define-fun {term.name} () Real {body})")
         return self._terms[body]
 
+    def named(self, condition: str) -> str:
+        """A short name for a condition that is used more than once."""
+        name = f"c{len(self._lines)}"
+        self._lines.append(f"(define-fun {name} () Bool {condition})")
+        return name
+
     def choose(self, condition: str, then: Operand, otherwise: Operand) -> Term:
         return self.apply(f"ite {condition}", then, otherwise)
 

@@ -7,6 +7,9 @@ from nesyformal.commands._options import add_timeout
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("network", metavar="NETWORK", help="a .json or .bnet network, or a theory file")
+    parser.add_argument(
+        "--penalty", action="store_true", help="give penalty logic, as for an asynchronous Hopfield network"
+    )
     add_timeout(parser, "in all")
 
 
@@ -15,6 +18,6 @@ def run(arguments: argparse.Namespace) -> int:
     from nesyformal.report.terminal import Progress
 
     with Progress("extracting and proving"):
-        found = extract(arguments.network, timeout=arguments.timeout)
+        found = extract(arguments.network, penalty=arguments.penalty, timeout=arguments.timeout)
     print(found, end="")
     return 0

@@ -38,7 +38,6 @@ def _lines(found: Limits, fixed_only: bool) -> list[str]:
     if not fixed_only:
         lines += [f"attractors    {shown(found.attractors)}", f"limit states  {shown(found.limit_states)}"]
         least = "" if found.complete else "at least "
-        lines += [
-            f"cycles of length {length:,}: {least}{number:,}" for length, number in found.cycles.items()
-        ]
+        what = "attractors of size" if found.stochastic else "cycles of length"
+        lines += [f"{what} {length:,}: {least}{number:,}" for length, number in found.cycles.items()]
     return lines + ([] if found.complete else [f"incomplete: {found.reason}"])

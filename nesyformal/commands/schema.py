@@ -18,8 +18,8 @@ Schema = dict[str, Any]
 NETWORK_TYPES = {
     "finite": "neurons steps",
     "smooth": "neurons steps slope band ranges",
-    "stochastic": "neurons ties temperature base",
-    "asynchronous": "neurons ties temperature base",
+    "stochastic": "neurons file ties temperature base",
+    "asynchronous": "neurons file ties temperature base",
     "feedforward": "file inputs outputs data threshold real_outputs values one_hot bounds epsilon atoms"
     " assume arithmetic",
     "deepproblog": "text program networks learned",

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from nesyformal.logic.formula import Formula
-from nesyformal.logic.penalty import Penalty
+from nesyformal.logic.penalty import Penalty, PenaltySentence
 from nesyformal.logic.polynomial import (
     Cube,
     Indicators,
@@ -20,16 +20,20 @@ from nesyformal.logic.polynomial import (
     indicators,
     multiplied,
 )
+from nesyformal.logic.propositional import Propositional
 from nesyformal.networks.neuron import Neuron
 from nesyformal.networks.stochastic import StochasticNetwork
 
-LOGICS = ("penalty",)
+LOGICS = ("penalty", "propositional")
 
 _LONG_CUBE = 8
 
 
-def encode(knowledge: Penalty, ties: str = "random") -> StochasticNetwork:
+def encode(knowledge: Penalty | Propositional, ties: str = "random") -> StochasticNetwork:
     """With random ties every global minimum is a limit state, and a run leaves a plateau that has an exit."""
+    if isinstance(knowledge, Propositional):
+        sentences = [PenaltySentence(Fraction(1), each.formula) for each in knowledge.sentences]
+        knowledge = Penalty(sentences, knowledge.atoms)
     return StochasticNetwork(symmetric_neurons(knowledge, "step"), asynchronous=True, ties=ties)
 
 

@@ -6,7 +6,6 @@ Negation is 1 − x in every family, a <-> b is (a -> b) & (b -> a), and a ^ b i
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import reduce
 from typing import Any, NamedTuple
 
 from nesyformal.errors import InputError, suggest
@@ -61,7 +60,10 @@ class Connectives:
             return 1 - operands[0]
         if kind in ("and", "or"):
             join = self._both if kind == "and" else self._either
-            return reduce(lambda a, b: join(a, b, algebra), operands)
+            while len(operands) > 1:  # in pairs, since solvers are slow on deep terms
+                odd = operands[len(operands) & ~1 :]
+                operands = [join(a, b, algebra) for a, b in zip(operands[::2], operands[1::2])] + odd
+            return operands[0]
         a, b = operands
         if kind == "implies":
             return self._implies(a, b, algebra)

@@ -1,5 +1,7 @@
 """The energy of a symmetric network, and Pinkas's translation of it into penalty logic."""
 
+from collections.abc import Sequence
+from copy import copy
 from fractions import Fraction
 
 from nesyformal.errors import InputError
@@ -20,7 +22,7 @@ from nesyformal.networks.base import BaseNetwork
 from nesyformal.networks.network import Network
 from nesyformal.networks.stochastic import StochasticNetwork
 
-MAX_HIDDEN_NEIGHBOURS = 16
+MAX_HIDDEN_NEIGHBOURS = 10
 
 
 def energy(network: BaseNetwork) -> Polynomial:
@@ -71,32 +73,44 @@ def is_hopfield(network: BaseNetwork) -> bool:
     return True
 
 
-def penalty_knowledge(network: BaseNetwork, keep_hidden: bool = False) -> Penalty:
-    """Its penalty is the least energy over the hidden neurons, up to a constant."""
+def with_visible(network: BaseNetwork, names: Sequence[str]) -> BaseNetwork:
+    shown = copy(network)
+    shown.visible = names
+    return shown
+
+
+def least_energy(network: BaseNetwork) -> tuple[Polynomial, list[str]]:
+    """Over the hidden neurons, with the neurons that are left. A hidden one stays if it is held or too well tied."""
     terms = energy(network)
     assert isinstance(network, Network | StochasticNetwork)
-    for name in network.held:
-        cause = f"the neuron {name!r} is held, so the network does not minimise the energy over it"
-        raise InputError(cause, "give it symmetric weights, or fold its value into the biases")
-    shown = network.names if keep_hidden else network.visible
-    for name in [name for name in network.names if network.neurons[name].hidden and not keep_hidden]:
-        own = {cube: terms.pop(cube) for cube in [cube for cube in terms if (name, True) in cube]}
-        terms = combined([(1, terms), (1, _least_over(name, own))])
+    terms_of: dict[str, set[Cube]] = {name: set() for name in network.names}
+    for cube in terms:
+        for name, _ in cube:
+            terms_of[name].add(cube)
+    for name in reversed(network.names):
+        own = {cube: terms[cube] for cube in terms_of[name] if terms.get(cube)}
+        others = sorted({atom for cube in own for atom, _ in cube} - {name})
+        if network.neurons[name].hidden and name not in network.held and len(others) <= MAX_HIDDEN_NEIGHBOURS:
+            for cube, change in combined([(-1, own), (1, _least_over(name, others, own))]).items():
+                terms[cube] = terms.get(cube, 0) + change
+                for atom, _ in cube:
+                    terms_of[atom].add(cube)
+            del terms_of[name]
+    return combined([(1, terms)]), list(terms_of)
+
+
+def penalty_knowledge(terms: Polynomial, atoms: Sequence[str]) -> Penalty:
+    """Its penalty is the polynomial, up to a constant."""
     sentences = []
     for cube, coefficient in in_order(terms):
-        atoms = [Formula.atom(atom, positive=coefficient < 0) for atom in atoms_of(cube)]
-        if atoms:
-            formula = Formula.join("and" if coefficient < 0 else "or", atoms) if len(atoms) > 1 else atoms[0]
+        if literals := [Formula.atom(atom, positive=coefficient < 0) for atom in atoms_of(cube)]:
+            formula = Formula.join("and" if coefficient < 0 else "or", literals)
             sentences.append(PenaltySentence(Fraction(abs(coefficient)), formula))
-    return Penalty(sentences, shown)
+    return Penalty(sentences, atoms)
 
 
-def _least_over(name: str, terms: Polynomial) -> Polynomial:
+def _least_over(name: str, others: Sequence[str], terms: Polynomial) -> Polynomial:
     """min(0, terms with `name` true), from its table by Möbius inversion."""
-    others = sorted({atom for cube in terms for atom, _ in cube} - {name})
-    if len(others) > MAX_HIDDEN_NEIGHBOURS:
-        cause = f"the hidden neuron {name!r} is tied to over {MAX_HIDDEN_NEIGHBOURS} others"
-        raise InputError(cause, "make it visible, so that it gets an atom")
     cubes: list[Cube] = [ONE]
     for atom in others:
         cubes += [cube | {(atom, True)} for cube in cubes]

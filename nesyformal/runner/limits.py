@@ -7,8 +7,10 @@ from functools import partial
 from math import gcd
 from typing import Any
 
+from nesyformal.claims.stochastic import is_stochastic
 from nesyformal.clock import allow
 from nesyformal.context import Context
+from nesyformal.engines.counting import count
 from nesyformal.errors import InputError, Undecided
 from nesyformal.formats.files import FilePath
 from nesyformal.formats.network_file import load_network
@@ -36,23 +38,24 @@ class Limits:
         default_factory=list
     )  # the start of one cycle of each period
     reason: str = ""  # why it is incomplete
+    stochastic: bool = False  # then `cycles` are the recurrent classes, and an example is one state of one
 
 
 def limits(network: BaseNetwork | FilePath, *, fixed_only: bool = False, timeout: float = 300) -> Limits:
     """Count the fixed points, without listing them, and find every cycle."""
     file = None if isinstance(network, BaseNetwork) else str(network)
     loaded = network if isinstance(network, BaseNetwork) else load_network(network)
-    if not isinstance(loaded, FiniteDynamics):
-        raise InputError(
-            "limits needs a finite network whose neurons all update at once", "use `check`", file
-        )
-    tasks: list[Callable[[], Any]] = [
-        partial(_fixed_points, loaded, timeout),
-        partial(_cycles, loaded, timeout),
-    ]
+    tasks: list[Callable[[], Any]]
+    if isinstance(loaded, FiniteDynamics):
+        tasks = [partial(_fixed_points, loaded, timeout), partial(_cycles, loaded, timeout)]
+    elif is_stochastic(loaded):
+        tasks = [partial(_absorbing_states, loaded, timeout), partial(_classes, loaded, timeout)]
+    else:
+        raise InputError("limits needs a network with finitely many states", "use `check`", file)
     outcomes = dict(run_tasks(tasks[: 1 if fixed_only else 2], available_cores(), timeout + GRACE))
     counted, listed = outcomes[0], outcomes.get(1, Limits())
     found = listed if isinstance(listed, Limits) else Limits(reason=str(listed))
+    found.stochastic = is_stochastic(loaded)
     if not isinstance(counted, int):
         found.reason = str(counted)
         return found
@@ -91,4 +94,31 @@ def _cycles(network: FiniteDynamics, timeout: float) -> Limits:
         found.examples.append(
             [network.named(attractors.system.decode(state)) for state in cycle[:_EXAMPLE_STATES]]
         )
+    return found
+
+
+def _absorbing_states(network: BaseNetwork, timeout: float) -> int:
+    from nesyformal.claims.stochastic.moves import Moves
+
+    with allow(timeout):
+        moves = Moves(Context(Theory(network), require=lambda _: None))
+        return count(moves.circuit, moves.fixed, moves.bits)
+
+
+def _classes(network: BaseNetwork, timeout: float) -> Limits:
+    from nesyformal.claims.stochastic.moves import network_of
+    from nesyformal.search.stochastic.classes import moving_classes
+
+    context, found = Context(Theory(network), require=lambda _: None), Limits()
+    stochastic = network_of(context)
+    try:
+        with allow(timeout):
+            for size, number, bits in moving_classes(context):
+                if size not in found.cycles:
+                    state = [values[bit] for values, bit in zip(stochastic.values, bits)]
+                    found.examples.append([stochastic.named(state)])
+                found.cycles[size] = found.cycles.get(size, 0) + number
+    except Undecided as error:
+        found.reason = str(error)
+    found.cycles = dict(sorted(found.cycles.items()))
     return found

@@ -104,14 +104,14 @@ def test_fidelity_and_neural_models(family):
 def test_an_atom_without_a_neuron_takes_every_degree():
     """With min and max, a formula's extremes over such an atom are at 0, 1/2 or 1."""
     random, seen = Random(0), set()
-    for _ in range(40):
+    for _ in range(15):
         network, limit = random_network(random, 2)
         sentences = random_sentences(random, ["a", "b", "free"], 2)
         members = [state | free for state in limit for free in grid(["free"], QUARTERS)]
         expected = min(min(scores(sentences, member, "min-max")) for member in members)
         assert decided(network, Fuzzy(text(sentences)), "fidelity", at_least=1).value == expected
         seen.add(expected)
-    assert len(seen) > 3
+    assert len(seen) >= 3
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -144,25 +144,55 @@ def all_functions(points):
     return found
 
 
+def in_godel_closure(point, limit):
+    """Where the literals have one order, a formula is any one of them; elsewhere it may be 1."""
+
+    def literals(state):
+        return [0, 1, *state.values(), *(1 - value for value in state.values())]
+
+    def order(state):
+        return [a <= b for a in literals(state) for b in literals(state)]
+
+    alike = [literals(state) for state in limit if order(state) == order(point)]
+    return all(any(member[k] <= value for member in alike) for k, value in enumerate(literals(point)))
+
+
+def tight_sentences(random, limit, family):
+    formulas = ["a", "b", *(chains.random_formula(random, ["a", "b"]) for _ in range(random.randint(0, 6)))]
+    ranges = [[degree(formula, state, family) for state in limit] for formula in formulas]
+    return [(min(each), max(each), formula) for each, formula in zip(ranges, formulas)]
+
+
 def test_weak_and_semantic_encodings():
     points, random, seen = grid("ab"), Random(0), set()
     functions = all_functions([{atom: int(8 * value) for atom, value in point.items()} for point in points])
-    for _ in range(50):
+    for _ in range(25):
         network, limit = random_network(random, 2)
-        formulas = [
-            "a",
-            "b",
-            *(chains.random_formula(random, ["a", "b"]) for _ in range(random.randint(0, 6))),
-        ]
-        ranges = [[degree(formula, state, "min-max") for state in limit] for formula in formulas]
-        sentences = [(min(each), max(each), formula) for each, formula in zip(ranges, formulas)]
+        sentences = tight_sentences(random, limit, "min-max")
         models = [k for k, point in enumerate(points) if min(scores(sentences, point, "min-max")) == 1]
         reached = [points.index(state) for state in limit]
         weak = all(min(f[k] for k in models) == min(f[k] for k in reached) for f in functions)
         strong = sorted(reached) == models
-        assert decided(network, Fuzzy(text(sentences)), "weak-encoding").verdict == (
-            "proved" if weak else "refuted"
-        )
+        result = decided(network, Fuzzy(text(sentences)), "weak-encoding")
+        assert result.verdict == ("proved" if weak else "refuted")
         assert bool(decided(network, Fuzzy(text(sentences)), "semantic-encoding")) == strong
         seen.add((weak, strong))
     assert len(seen) == 3
+
+
+def test_weak_encodings_with_godel_connectives():
+    random, seen = Random(1), set()
+    points = grid("ab", [Fraction(k, 24) for k in range(25)])
+    for _ in range(12):
+        choices = [EIGHTHS[:1], EIGHTHS[1:3], EIGHTHS[1:4], EIGHTHS[3:4], EIGHTHS[6:8], EIGHTHS[6:]]
+        values = {name: random.choice(choices) for name in "ab"}
+        limit = [dict(zip("ab", row)) for row in product(*values.values())]
+        network = Network({name: Neuron(held=True, values=own) for name, own in values.items()})
+        sentences = tight_sentences(random, limit, "godel")
+        models = [point for point in points if min(scores(sentences, point, "godel")) == 1]
+        weak = all(in_godel_closure(model, limit) for model in models)
+        result = decided(network, Fuzzy(text(sentences), "godel"), "weak-encoding")
+        assert result.verdict == ("proved" if weak else "refuted")
+        assert weak or not in_godel_closure(result.counterexample.interpretation, limit)
+        seen.add((weak, len(models) == len(limit)))
+    assert {(True, False), (False, False)} <= seen

@@ -3,10 +3,13 @@ from math import inf
 from random import Random
 
 import pytest
+from pysat.examples.rc2 import RC2
+from pysat.formula import WCNF
 
-from nesyformal import Network, Neuron, encode
+from nesyformal import Network, Neuron, encode, extract
+from nesyformal.encoders import hopfield
+from nesyformal.logic import polynomial
 from nesyformal.logic.penalty import Penalty
-from nesyformal.networks.hopfield import penalty_knowledge
 from tests.finite import oracle
 from tests.stochastic import chain_oracle as chains
 from tests.stochastic.test_against_brute_force import built, decided, visible
@@ -83,32 +86,61 @@ def test_synchronous_networks():
     assert len(seen) == 4
 
 
-def test_the_least_energy_over_hidden_units_is_the_penalty():
+def least_energy_given(network, model):
+    """By MaxSAT over the hidden units, which are too many to list."""
+    clauses = WCNF()
+    number = {name: position + 1 for position, name in enumerate(network.names)}
+    clauses.extend([[number[atom] if true else -number[atom]] for atom, true in model.items()])
+    constant = 0
+    for name, neuron in network.neurons.items():
+        links = [([number[name], number[other]], w) for other, w in neuron.weights.items() if other < name]
+        for ends, weight in [([number[name]], neuron.bias), *links]:
+            if weight < 0:
+                clauses.append([-end for end in ends], weight=int(-weight))
+            elif weight > 0:
+                constant -= weight
+                for position, end in enumerate(ends):
+                    clauses.append([end, *(-other for other in ends[:position])], weight=int(weight))
+    solver = RC2(clauses)
+    solver.compute()
+    return solver.cost + constant
+
+
+def test_the_least_energy_over_hidden_units_is_the_penalty(monkeypatch):
     random, with_hidden = Random(2), 0
-    for _ in range(60):
-        knowledge, penalties = random_knowledge(random, list("abcd"), 2, (1, 2, Fraction(1, 3)), depth=3)
-        neurons = encode("hopfield", knowledge).to_table()["neurons"]
-        for neuron in neurons.values():
-            neuron["bias"] = Fraction(str(neuron.get("bias", 0)))
-            neuron["weights"] = {name: Fraction(str(w)) for name, w in neuron.get("weights", {}).items()}
-        if len(neurons) <= 8:
-            assert (
-                len({penalties[model] - energy for model, energy in least_over_hidden(neurons).items()}) == 1
-            )
-            with_hidden += len(neurons) > 4
+    for turn in range(40):
+        # Low limits bring in the rules for long cubes and large formulas.
+        monkeypatch.setattr(hopfield, "_LONG_CUBE", [8, 2][turn % 2])
+        monkeypatch.setattr(polynomial, "_FEW_TERMS", [12, 12, 1][turn % 3])
+        knowledge, penalties = random_knowledge(random, list("abcd"), 2, (1, 2, 3), depth=3)
+        network = encode("hopfield", knowledge)
+        gaps = {
+            penalty - least_energy_given(network, dict(zip("abcd", m))) for m, penalty in penalties.items()
+        }
+        assert len(gaps) == 1
+        with_hidden += len(network.names) > 4
     assert with_hidden > 15
 
 
-def test_a_long_clause_needs_few_hidden_units():
-    network = encode("hopfield", Penalty("3: " + " | ".join(f"a{k}" for k in range(40))))
-    assert len(network.names) == 40 + 38
+@pytest.mark.parametrize(
+    "formula",
+    [
+        " | ".join(f"a{k}" for k in range(300)),
+        " ^ ".join(f"a{k}" for k in range(300)),
+        " & ".join(f"(a{k} | b{k})" for k in range(150)),
+    ],
+    ids=["clause", "parity", "cnf"],
+)
+def test_the_network_grows_in_proportion_to_the_formula(formula):
+    neurons = encode("hopfield", Penalty(f"3: {formula}")).neurons.values()
+    assert sum(len(neuron.weights) for neuron in neurons) < 300 * 150
 
 
 def test_the_extracted_penalty_is_the_least_energy():
     random = Random(3)
     for _ in range(60):
         neurons = chains.random_neurons(random, random.randint(1, 5), symmetric=True, held=0, hidden=0.4)
-        knowledge = Penalty(str(penalty_knowledge(built(neurons, asynchronous=True))))
+        knowledge = Penalty(str(extract(built(neurons, asynchronous=True))))
         assert sorted(knowledge.atoms) == visible(neurons)
         least = least_over_hidden(neurons).items()
         assert (

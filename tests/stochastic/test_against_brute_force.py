@@ -6,11 +6,12 @@ from random import Random
 import numpy
 import pytest
 
-from nesyformal import Claim, Encoding, Network, Neuron, Propositional, Theory
+from nesyformal import Claim, Encoding, Network, Neuron, Propositional, Theory, limits
 from nesyformal.catalogue import validate
 from nesyformal.claims.stochastic import cycle_average, exact_average, gibbs
 from nesyformal.networks.stochastic import TIES, StochasticNetwork
 from nesyformal.runner.decide import decide
+from nesyformal.search.stochastic import classes, recurrent
 from tests.finite import oracle
 from tests.stochastic import chain_oracle as chains
 
@@ -18,7 +19,7 @@ from tests.stochastic import chain_oracle as chains
 def decided(network, knowledge, kind, aggregation="union", **options):
     theory = Theory(network, knowledge, [Claim(kind, **options)], Encoding(aggregation=aggregation))
     validate(theory)
-    return decide(theory, theory.claims[0])
+    return decide(theory, theory.claims[0], timeout=30)
 
 
 def built(neurons, **options):
@@ -40,22 +41,30 @@ def as_text(models, vocabulary):
     return " | ".join(cubes) or "false"
 
 
-@pytest.mark.parametrize("family", ["hopfield", "asynchronous", "synchronous"])
-def test_claims_on_limit_sets(family):
-    random, seen = Random(family), set()
-    for _ in range(90):
-        activations = (
-            ("step",) if family == "hopfield" else ("step", "step", "bernoulli", "bernoulli", "logistic")
-        )
-        neurons = chains.random_neurons(
-            random, random.randint(1, 5), activations, symmetric=family == "hopfield"
-        )
-        options = {
-            "asynchronous": family != "synchronous",
-            "ties": random.choice([*TIES, "random", "random"]),
-        }
-        classes = chains.recurrent_classes(*chains.transitions(neurons, **options))
-        limit = [state for members in classes for state in members]
+FAMILIES = ["hopfield", "asynchronous", "synchronous", "layered"]
+
+
+def random_network(random, family, most=5):
+    activations = ["step"] if family == "hopfield" else ["step", "step", "bernoulli", "bernoulli", "logistic"]
+    neurons = chains.random_neurons(random, random.randint(1, most), activations, family == "hopfield")
+    for name, neuron in neurons.items():
+        if family == "layered" and "weights" in neuron:
+            neuron["weights"] = {source: w for source, w in neuron["weights"].items() if source < name}
+    asynchronous = random.random() < 0.5 if family == "layered" else family != "synchronous"
+    return neurons, {"asynchronous": asynchronous, "ties": random.choice([*TIES, "random", "random"])}
+
+
+@pytest.mark.parametrize("listed", [True, False])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_claims_on_limit_sets(family, listed, monkeypatch):
+    if not listed:  # as for large networks, which are refuted by traps
+        monkeypatch.setattr(recurrent, "MAX_LISTED_NEURONS", 0)
+        monkeypatch.setattr(recurrent, "_FEW_ESCAPES", 0)
+    random, seen = Random(f"{family} {listed}"), set()
+    for _ in range(40):
+        neurons, options = random_network(random, family)
+        attractors = chains.recurrent_classes(*chains.transitions(neurons, **options))
+        limit = [state for members in attractors for state in members]
         vocabulary = visible(neurons) + ["free"] * (random.random() < 0.2)
         aggregation = random.choice(["union"] * 3 + ["intersection"])
         reached = getattr(set, aggregation)(
@@ -69,7 +78,7 @@ def test_claims_on_limit_sets(family):
         for kind, expected in {
             "neural-model": bool(reached) and reached <= models,
             "semantic-encoding": bool(reached) and reached == models,
-            "converges": len(classes) == len(limit),
+            "converges": len(attractors) == len(limit),
         }.items():
             result = decided(network, knowledge, kind, aggregation)
             assert result.verdict == ("proved" if expected else "refuted"), (neurons, options, kind)
@@ -77,6 +86,23 @@ def test_claims_on_limit_sets(family):
                 assert result.counterexample.states[0] in limit
             seen.add((kind, expected))
     assert len(seen) == 6
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_limits(family, monkeypatch):
+    random = Random(family)
+    for most_listed in [0, 20] * 4:
+        monkeypatch.setattr(classes, "MAX_LISTED_NEURONS", most_listed)
+        neurons, options = random_network(random, family)
+        attractors = chains.recurrent_classes(*chains.transitions(neurons, **options))
+        sizes, found = sorted(map(len, attractors)), limits(built(neurons, **options))
+        assert (found.fixed_points, found.attractors, found.limit_states) == (
+            sizes.count(1),
+            len(sizes),
+            sum(sizes),
+        )
+        for size, (state,) in zip(dict.fromkeys(found.cycles), found.examples, strict=True):
+            assert size in sizes and any(state in members for members in attractors)
 
 
 def random_initial(random, neurons):
@@ -162,12 +188,12 @@ def test_fidelity_of_deterministic_networks(counted, monkeypatch):
     if counted:
         monkeypatch.setattr(cycle_average, "MAX_LISTED_BITS", -1)
     random, seen = Random(counted), []
-    for _ in range(60):
-        neurons = chains.random_neurons(random, random.randint(2, 5))
+    for _ in range(50):
+        neurons, steps = chains.random_neurons(random, random.randint(2, 5)), random.choice([1, 2, 3, 6])
         states = oracle.all_states(neurons)
         matrix = numpy.array(
             [[oracle.update(neurons, state) == other for other in states] for state in states], float
         )
-        network = Network({name: Neuron(**entry) for name, entry in neurons.items()})
-        seen.append(check_fidelity(random, neurons, network, matrix))
+        network = Network({name: Neuron(**entry) for name, entry in neurons.items()}, steps)
+        seen.append(check_fidelity(random, neurons, network, numpy.linalg.matrix_power(matrix, steps)))
     assert seen.count("exact") > 10 and "enclosed" not in seen

@@ -4,23 +4,28 @@ With `every`, also what its proof takes for granted: every global minimum is a l
 """
 
 from collections.abc import Mapping
-from copy import copy
 from dataclasses import replace
 from typing import Any
 
 from nesyformal.claims.penalty import encodes
 from nesyformal.context import Context
 from nesyformal.errors import InputError
-from nesyformal.networks.hopfield import penalty_knowledge
+from nesyformal.networks.hopfield import energy, penalty_knowledge, with_visible
+from nesyformal.networks.network import Network
+from nesyformal.networks.stochastic import StochasticNetwork
 from nesyformal.results import Counterexample, Result
 from nesyformal.theory import Claim, Theory
 
 
 def _derived(theory: Theory, claim: Claim) -> Theory:
-    assert theory.network is not None
-    knowledge = penalty_knowledge(theory.network, keep_hidden=True)
-    network = copy(theory.network)
-    network.visible = knowledge.atoms
+    network = theory.network
+    assert network is not None
+    terms = energy(network)
+    assert isinstance(network, Network | StochasticNetwork)
+    for name in network.held:
+        cause = f"the neuron {name!r} is held, so the network does not minimise the energy over it"
+        raise InputError(cause, "give it symmetric weights, or fold its value into the biases")
+    knowledge, network = penalty_knowledge(terms, network.names), with_visible(network, network.names)
     kind = "semantic-encoding" if claim.options.get("every") else "neural-model"
     return Theory(network, knowledge, [Claim(kind, counterexamples=claim.counterexamples)])
 

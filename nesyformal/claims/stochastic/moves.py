@@ -29,12 +29,14 @@ class Moves:
         self.circuit = circuit = context.circuit
         self.network = network = network_of(context)
         self.bits = [circuit.input(f"bit {position}") for position in range(len(network.names))]
+        self.may_fire: list[int] = []
         self.may_stay: list[int] = []
         self.may_flip: list[int] = []
         self.free: list[int] = []  # the neuron may do either
         for position, bit in enumerate(self.bits):
             check_time("turning neurons into gates")
             may_rest, may_fire = network.outcome_literals(circuit, position, self.bits)
+            self.may_fire.append(may_fire)
             self.may_stay.append(circuit.choose(bit, may_fire, may_rest))
             self.may_flip.append(circuit.choose(bit, may_rest, may_fire))
             self.free.append(circuit.all_of((may_rest, may_fire)))

@@ -103,8 +103,8 @@ class AtRest(FiniteDynamics):
         if moves is None or not (moves.descends or self._allowed == moves.steady):
             return list(bits)
         return [
-            bit if name in visible else circuit.differ(bit, -stays)
-            for name, bit, stays in zip(self.names, bits, moves.may_stay)
+            bit if name in visible else circuit.choose(free, bit, may_fire)
+            for name, bit, free, may_fire in zip(self.names, bits, moves.free, moves.may_fire)
         ]
 
 

@@ -7,9 +7,7 @@ from nesyformal.logic.knowledge import Source
 
 def read(source: Source, options: Table) -> Fuzzy:
     options.allow("connectives", "implication", "sat_agg")
-    return Fuzzy(
-        source,
-        options.get("connectives", str, "min-max"),
-        options.get("implication", str) if "implication" in options else None,
-        options.get("sat_agg", str, "min"),
-    )
+    for key in options.entries:
+        with options.at(key):  # alone, so that a mistake has its own line
+            Fuzzy("", **{key: options.get(key, str)})
+    return Fuzzy(source, **options.entries)

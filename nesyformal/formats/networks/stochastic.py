@@ -4,6 +4,7 @@ from nesyformal.formats.network_file import load_network
 from nesyformal.formats.networks.finite import neuron_lines, read_neurons
 from nesyformal.formats.table import Table
 from nesyformal.networks.network import Network
+from nesyformal.networks.neuron import Neuron
 from nesyformal.networks.stochastic import StochasticNetwork
 
 _OPTIONS = ("ties", "temperature", "base")
@@ -13,6 +14,9 @@ def read(table: Table, asynchronous: bool = False) -> StochasticNetwork:
     """With `file`, the neurons of a .json or .bnet network update in this way instead."""
     table.allow("neurons", "file", *_OPTIONS)
     options = table.without("neurons", "file").entries
+    for key, value in options.items():
+        with table.at(key):  # alone, so that a mistake has its own line
+            StochasticNetwork({"x": Neuron()}, **{key: value})
     if "file" not in table:
         with neuron_lines(table):
             return StochasticNetwork(read_neurons(table), asynchronous=asynchronous, **options)

@@ -9,11 +9,10 @@ from nesyformal.theory import Claim
 
 
 def search(context: Context, claim: Claim) -> dict[str, Any]:
-    for description in descriptions(context):
-        complete = description["method"] in COMPLETE
-        if complete or context.theory.encoding.aggregation == "union":
-            found = search_derived(at_rest(context, description), claim)
-            argument = {"recurrent": description, "claim": found}
-            if complete or shows_non_model(context, judge_at_rest(context, claim, argument)):
-                break
+    for description in descriptions(context, partial=context.theory.encoding.aggregation == "union"):
+        argument = {"recurrent": description, "claim": search_derived(at_rest(context, description), claim)}
+        if description["method"] in COMPLETE or shows_non_model(
+            context, judge_at_rest(context, claim, argument)
+        ):
+            break
     return argument

@@ -14,8 +14,8 @@ _FEW_ESCAPES = 300
 _MANY_ESCAPES = 1_000  # more cost more than a table
 
 
-def descriptions(context: Context) -> Iterator[dict[str, Any]]:
-    """The cheapest first. Each is a part of X_P,inf, until the last, which is all of it."""
+def descriptions(context: Context, partial: bool = True) -> Iterator[dict[str, Any]]:
+    """The cheapest first. The last is all of X_P,inf; if `partial`, parts of it may come before."""
     moves = Moves.of(context)
     listable = len(moves.bits) <= MAX_LISTED_NEURONS
     if moves.descends:
@@ -28,13 +28,13 @@ def descriptions(context: Context) -> Iterator[dict[str, Any]]:
             if solver_for(context.circuit).find(exception(moves)) is None:
                 yield {"method": method}
                 return
-    if not listable:
+    if partial and not listable:
         yield from traps(moves)
         yield {"method": "fixed"}
-        if moves.descends:
-            yield {"method": "escapes", "escapes": _closed_escapes(moves, None)}
-            return
-    yield {"method": "table"}
+    if moves.descends and not listable:
+        yield {"method": "escapes", "escapes": _closed_escapes(moves, None)}
+    else:
+        yield {"method": "table"}
 
 
 def _closed_escapes(moves: Moves, most: int | None) -> list[tuple[int, int]] | None:
