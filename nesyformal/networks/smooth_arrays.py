@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nesyformal.errors import Undecided
+from nesyformal.graphs import acyclic_order
 from nesyformal.networks.smooth import SQUASHING, SmoothNetwork
 
 Array = NDArray[np.float64]
@@ -43,6 +44,9 @@ class Arrays:
         self._coarse = np.array([all(top * _COARSE % bottom == 0 for _, top, bottom in row) for row in rows])
         self.slack = (max(map(len, rows)) + 8) * 2.0**-52
         self.held = np.array([unit is None for unit in network.units])
+        reads = [[s for s, w in zip(*unit[:2]) if w] if unit else [] for unit in network.units]
+        self.moving = np.ones(self.size, bool)  # on or below a cycle
+        self.moving[acyclic_order(reads)] = False
         kinds = np.array(network.activations)
         self.two_valued = kinds == "step"
         self.step, self.tanh, self.sigmoid, self.relu = (
@@ -52,6 +56,15 @@ class Arrays:
         # For each end of each neuron's range, the grid points just below and just above it.
         around = {both: [_around(end) for end in both] for both in set(network.ranges)}
         self.ends = np.array([around[both] for both in network.ranges]).transpose(1, 2, 0)
+
+    def matrix(self, among: NDArray[np.bool_]) -> Array:
+        """The weights between the marked neurons, slope included, with a row for the inputs of each."""
+        marked, place = np.append(among, False), np.cumsum(among) - 1
+        targets = np.repeat(np.arange(self.size), np.diff(self.starts, append=len(self.sources)))
+        kept = marked[targets] & marked[self.sources]
+        matrix = np.zeros((place[-1] + 1,) * 2)
+        matrix[place[targets[kept]], place[self.sources[kept]]] = self.weights[kept]
+        return matrix
 
     def gathered(self, states: Array, constant: float = 1.0) -> Array:
         return np.concatenate([states, np.full((len(states), 1), constant)], axis=1)[:, self.sources]
@@ -100,6 +113,12 @@ class Arrays:
         slopes = np.where(self.sigmoid, (1 - np.tanh(nearest / 2) ** 2) / 4 + _LIBM_ERROR, slopes)
         slopes = np.where(self.relu & (most <= 0), 0, slopes)
         return np.where(self.step, np.where((least < 0) & (most >= 0), np.inf, 0), slopes)
+
+    def slope_spread(self, lower: Array, upper: Array) -> Array:
+        """How far below a finite `steepest` a slope may be. Neither tanh nor σ has a curvature above 1."""
+        least, most = self.input_bounds(lower, upper)
+        kinked = self.relu & (least < 0) & (most > 0)
+        return np.where(self.tanh | self.sigmoid, most - least, kinked) + 16 * _LIBM_ERROR
 
 
 def _around(value: float | Fraction) -> tuple[float, float]:

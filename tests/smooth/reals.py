@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import cache
 from itertools import pairwise, product
 
 from nesyformal.formats.network_file import read_network
@@ -19,6 +20,7 @@ ACTIVATIONS = {
 }
 
 
+@cache
 def number(value):
     return float(Fraction(value))
 

@@ -45,33 +45,23 @@ def test_verdicts_agree_with_long_runs():
         random = Random(seed)
         table = random_table(random)
         network, neurons = reals.network(table), table["neurons"]
-        fast = {
-            "neurons": {
-                name: {
-                    **each,
-                    "bias": reals.number(each.get("bias", 0)),
-                    "weights": {s: float(w) for s, w in each.get("weights", {}).items()},
-                }
-                for name, each in neurons.items()
-            }
-        }
 
         def truths(state, neurons=neurons):
             return tuple(
                 state[name] >= (0 if neurons[name].get("activation") == "tanh" else 0.5) for name in neurons
             )
 
-        ends = [reals.run(fast, random_state(random, table), 150) for _ in range(8)]
+        ends = [reals.run(table, random_state(random, table), 150) for _ in range(8)]
         result = reals.verdict(Theory(network), "converges")
         seen["converges", result.verdict] += 1
         if result:
-            assert all(reals.close(end, reals.run(fast, end, table["steps"]), 1e-3) for end in ends), seed
+            assert all(reals.close(end, reals.run(table, end, table["steps"]), 1e-3) for end in ends), seed
         elif result.verdict == "refuted":
             cycle = result.counterexample.states
             assert reals.is_run(table, cycle) and reals.close(reals.update(table, cycle[-1]), cycle[0])
             assert not reals.close(reals.run(table, cycle[0], table["steps"]), cycle[0])
 
-        reached = sorted({truths(reals.run(fast, end, later)) for end in ends for later in range(4)})
+        reached = sorted({truths(reals.run(table, end, later)) for end in ends for later in range(4)})
         models = reached[seed % 3 == 0 :] + [(True,) * len(neurons)] * (seed % 3 == 1)
         text = " | ".join(
             " & ".join("~" * (not true) + name for name, true in zip(neurons, row)) for row in models
@@ -85,7 +75,7 @@ def test_verdicts_agree_with_long_runs():
             row = tuple(found.interpretation[name] for name in neurons)
             if found.states:
                 assert (
-                    row not in models and truths(reals.run(fast, found.states[0], 20 * found.period)) == row
+                    row not in models and truths(reals.run(table, found.states[0], 20 * found.period)) == row
                 )
             else:
                 assert row in models and row not in reached, seed
@@ -195,9 +185,18 @@ def test_a_relu_needs_a_threshold():
         (Claim("converges"), {"radii": [], "plan": []}),
         (Claim("converges"), {"radii": [], "plan": [-1]}),
         (Claim("converges"), {"signs": {}}),
+        *[
+            (Claim("entails", formula="~x"), {"non_models": [{"true": ["x"], "trap": trap}]})
+            for trap in (
+                {"start": ["1e-9"], "updates": 0, "period": 1, "radius": 10**6},
+                {"start": ["0.9"], "updates": 0, "period": 1, "radius": 10**6},
+            )
+        ],
         (Claim("converges"), {"traps": [{"start": ["1"], "updates": 0, "period": 2, "margins": [[0, 0]]}]}),
         (Claim("entails", formula="x"), {"radii": [], "plan": [0, -1]}),
         (Claim("entails", formula="x"), {"radii": [], "plan": [-1]}),
+        (Claim("entails", formula="x"), {"radii": [], "plan": [-3, -1]}),
+        (Claim("entails", formula="x"), {"radii": [], "plan": [False, -1]}),
         (Claim("entails", formula="x"), {"radii": [], "plan": [-1], "missed": ["x"]}),
     ],
 )

@@ -39,10 +39,12 @@ def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result
         first, *others = [trap.counterexample(None, ()) for trap in traps]
         reason = f"a run is trapped near a cycle of {first.period:,} states, and never settles"
         return Result("refuted", reason, first, others, assumptions=assumptions)
-    from nesyformal.claims.smooth.regions import contracts, follow
+    from nesyformal.claims.smooth.regions import follow, is_contracting
 
     regions = follow(context, argument, network.steps)
-    confirm(network.band is None and all(contracts(context, each) for each in regions), "N does not contract")
+    confirm(
+        network.band is None and all(is_contracting(context, each) for each in regions), "N does not contract"
+    )
     where = "a region" if len(regions) == 1 else f"one of {len(regions):,} regions"
     reason = f"every run enters {where} where N contracts, and so tends to a fixed point"
     return Result("proved", reason, assumptions=[*assumptions, "a run converges if it does so in the limit"])

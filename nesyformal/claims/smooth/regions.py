@@ -12,25 +12,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nesyformal.claims.smooth.contraction import around_fixed_point, contracts
 from nesyformal.claims.smooth.decoding import Cube, Decoder, network_of
 from nesyformal.clock import check_time
 from nesyformal.context import Context
 from nesyformal.errors import confirm
 from nesyformal.exact import exact
-from nesyformal.graphs import acyclic_order
 from nesyformal.networks.smooth import SmoothNetwork
 from nesyformal.networks.smooth_arrays import GRID, Array, Arrays
 
-KEEP, SHRINK = -1, -2  # any other move of a plan splits each box at that neuron
+KEEP, SHRINK, CONTRACT = -1, -2, -3  # any other move of a plan splits each box at that neuron
 MAX_BOXES = 2048
 _SHRINKINGS = 8
-_RATE = 1 - 2.0**-12
-_MAX_POWERS = 300
 
 
 class Region(NamedTuple):
     lower: Array  # a row for each box
     upper: Array
+
+    def hull(self) -> tuple[Array, Array]:
+        return self.lower.min(axis=0, keepdims=True), self.upper.max(axis=0, keepdims=True)
 
 
 def arrays_of(context: Context) -> Arrays:
@@ -77,11 +78,15 @@ def follow(context: Context, argument: Mapping[str, Any], updates: int) -> list[
 
 def refine(arrays: Arrays, region: Region, move: int, updates: int) -> list[Region]:
     check_time("refining an invariant region")
-    splits = type(move) is int and move >= 0 and len(region.lower) <= MAX_BOXES  # numpy reads True as a mask
-    confirm(splits or move == SHRINK, "the plan has an unknown move")
-    lower, upper = region if move == SHRINK else _split(arrays, region, move)
+    if move == CONTRACT:
+        confirm(len(region.lower) == updates == 1, "the plan contracts more than one box or update")
+        region = Region(*around_fixed_point(arrays, *region))
+    elif move != SHRINK:
+        # numpy would read True as a mask.
+        confirm(type(move) is int and move >= 0 and len(region.lower) <= MAX_BOXES, "a move is unknown")
+        region = _split(arrays, region, move)
     refined = []
-    for part in _components(arrays, Region(lower, upper), updates):
+    for part in _components(arrays, region, updates):
         for _ in range(_SHRINKINGS if len(part.lower) == 1 else 0):
             least, most = _image(arrays, part, updates)
             part = Region(np.maximum(part.lower, least), np.minimum(part.upper, most))
@@ -162,40 +167,5 @@ def _float_above(value: Fraction | int) -> float:
     return nearest if nearest >= value else float(np.nextafter(nearest, inf))
 
 
-def contracts(context: Context, region: Region) -> bool:
-    """Whether N shrinks the distance between successive states of a run that stays in the region.
-
-    Such a run is then a Cauchy sequence. N is continuous on the region's hull, but for neurons that no cycle
-    feeds, which have long been constant, so the limit is a fixed point.
-    """
-    network, arrays = network_of(context.theory), arrays_of(context)
-
-    def moving() -> Any:
-        mask = np.ones(len(network.names), bool)
-        reads = [
-            {s for s, w in zip(unit.sources, unit.weights) if w} if unit else set() for unit in network.units
-        ]
-        mask[acyclic_order(reads)] = False
-        return mask
-
-    mask = context.once("moving", moving)
-    lower, upper = region.lower.min(axis=0, keepdims=True), region.upper.max(axis=0, keepdims=True)
-    slopes = []
-    for _ in range(network.steps):
-        slopes.append(np.where(mask, arrays.steepest(lower, upper), 0))
-        lower, upper = arrays.image(lower, upper)
-    if not np.isfinite(slopes).all():
-        return False
-    # A positive vector that the bound on the Jacobian shrinks is a norm in which N contracts.
-    norm = np.ones_like(lower)
-    for _ in range(_MAX_POWERS):
-        stretched = norm * mask
-        for slope in slopes:
-            terms = arrays.gathered(stretched, 0) * abs(arrays.weights)
-            stretched = slope * arrays.summed(terms) * (1 + arrays.slack) + 2.0**-300 * mask
-        if (stretched <= _RATE * norm).all():
-            return True
-        if stretched.max() > 2.0**200:
-            break
-        norm = 1 + stretched / _RATE
-    return False
+def is_contracting(context: Context, region: Region) -> bool:
+    return contracts(arrays_of(context), *region.hull(), network_of(context.theory).steps)

@@ -16,7 +16,7 @@ _MAX_ATTEMPTS = 32
 def search(context: Context, claim: Claim) -> dict[str, Any]:
     if is_invariant(context):
         return search_signs(context, claim)
-    from nesyformal.claims.smooth.regions import contracts
+    from nesyformal.claims.smooth.regions import is_contracting
     from nesyformal.search.smooth.regions import centres, plan
     from nesyformal.search.smooth.runs import Runs
 
@@ -32,7 +32,7 @@ def search(context: Context, claim: Claim) -> dict[str, Any]:
         return {"traps": traps}
     if network.band is not None:
         raise not_invariant(context)
-    argument, _, doubtful = plan(context, network.steps, lambda region: contracts(context, region))
+    argument, _, doubtful = plan(context, network.steps, lambda region: is_contracting(context, region))
     if not doubtful:
         return argument
     if traps := up_to(claim.counterexamples, cycles(centres(runs.arrays, doubtful, runs.batch))):

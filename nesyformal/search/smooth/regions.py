@@ -5,11 +5,20 @@ from typing import Any
 
 import numpy as np
 
+from nesyformal.claims.smooth.contraction import around_fixed_point
 from nesyformal.claims.smooth.decoding import network_of
-from nesyformal.claims.smooth.regions import KEEP, SHRINK, Region, arrays_of, refine, state_box, unbounded
+from nesyformal.claims.smooth.regions import (
+    CONTRACT,
+    KEEP,
+    SHRINK,
+    Region,
+    arrays_of,
+    refine,
+    state_box,
+    unbounded,
+)
 from nesyformal.context import Context
 from nesyformal.errors import Undecided
-from nesyformal.graphs import acyclic_order
 from nesyformal.networks.smooth_arrays import Arrays
 
 _MAX_BOXES = 512  # in a region that is split again
@@ -41,11 +50,10 @@ def plan(
     context: Context, updates: int, is_good: Callable[[Region], bool]
 ) -> tuple[dict[str, Any], list[Region], list[Region]]:
     """The argument, the regions that it ends with, and those of them that are not good."""
-    network, arrays, radii = network_of(context.theory), arrays_of(context), absorbing_radii(context)
+    arrays, radii = arrays_of(context), absorbing_radii(context)
     # A neuron that only follows held ones narrows when they do.
-    free = np.ones(arrays.size, bool)
-    free[acyclic_order([unit.sources if unit else () for unit in network.units])] = False
-    influence = np.bincount(arrays.sources, abs(arrays.weights), arrays.size + 1)[:-1] * (free | arrays.held)
+    free = arrays.moving | arrays.held
+    influence = np.bincount(arrays.sources, abs(arrays.weights), arrays.size + 1)[:-1] * free
     pending: list[tuple[Region, float]] = [(state_box(context, radii), np.inf)]
     moves: list[int] = []
     kept, bad, effort = [], [], 0
@@ -55,6 +63,9 @@ def plan(
         move = KEEP
         if not good and effort < _MAX_EFFORT and len(bad) < _MAX_BAD:
             move = SHRINK if size < 0.9 * earlier else _best_split(arrays, region, influence)
+            if move >= 0 and len(region.lower) == updates == 1:
+                lower, upper = around_fixed_point(arrays, *region)
+                move = CONTRACT if (upper - lower).sum() < 0.5 * size else move
         moves.append(move)
         if move == KEEP:
             kept.append(region)

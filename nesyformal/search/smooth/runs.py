@@ -1,6 +1,7 @@
 """Simulates many runs in floating point, and turns the cycles that they approach into traps."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -14,6 +15,7 @@ from nesyformal.claims.smooth.regions import arrays_of
 from nesyformal.claims.smooth.traps import MARGIN_PARTS, Trap, replay, widened
 from nesyformal.clock import check_time
 from nesyformal.context import Context
+from nesyformal.errors import InvalidArgument
 from nesyformal.exact import spelled
 from nesyformal.networks.smooth_arrays import LARGEST, Array
 from nesyformal.networks.smooth_exact import is_inside
@@ -26,6 +28,8 @@ _MAX_PERIOD = 64
 _ROUNDS = (8, 24, 64, 128, 256, 1024)  # updates between looks for a cycle
 _CLOSE = 1e-10
 _INFLATIONS = 200
+_WIDE = MARGIN_PARTS // 10**4  # a box that has grown past this may say little
+_RADII = [MARGIN_PARTS // parts for parts in (10**6, 10**5, 10**7)]
 _EXACT_WORK = 6_000_000  # weights read in one attempt at a trap
 
 
@@ -137,20 +141,30 @@ class Runs:
         return stored
 
     def trap(self, orbit: Orbit) -> tuple[dict[str, Any], Trap] | None:
-        """Widen the run's box wherever its image sticks out, until none does."""
-        context, exact = self.context, enclosures_of(self.context)
         direct = self.network.band is None
         start, updates = (
             (self.stored(orbit.state), 0) if direct else (self.stored(orbit.start), orbit.updates)
         )
-        core = exact.run(start_of(context, start), updates)
+        lap = {"start": start, "updates": updates, "period": orbit.period}
+        margins = self._margins(start, updates, orbit.period)
+        shapes: list[dict[str, Any]] = [{"margins": margins}] if margins else []
+        if not margins or max(map(max, margins)) > _WIDE:
+            shapes = [{"radius": radius} for radius in _RADII] + shapes
+        for shape in shapes:
+            with suppress(InvalidArgument):
+                return lap | shape, replay(self.context, lap | shape)
+        return None
+
+    def _margins(self, start: list[str], updates: int, period: int) -> list[list[int]] | None:
+        """Widen the run's box wherever its image sticks out, until none does."""
+        exact = enclosures_of(self.context)
+        core = exact.run(start_of(self.context, start), updates)
         margins, part, extra = [[0, 0] for _ in core], exact.grid // MARGIN_PARTS, MARGIN_PARTS // 10**7
-        for _ in range(max(8, min(_INFLATIONS, _EXACT_WORK // (exact.cost * orbit.period)))):
+        for _ in range(max(8, min(_INFLATIONS, _EXACT_WORK // (exact.cost * period)))):
             box = widened(core, margins, exact.grid)
-            image = exact.run(box, orbit.period)
+            image = exact.run(box, period)
             if is_inside(image, box):
-                stored = {"start": start, "updates": updates, "period": orbit.period, "margins": margins}
-                return stored, replay(context, stored)
+                return margins
             for margin, (low, high), (least, most), (bottom, top) in zip(margins, box, image, core):
                 margin[0] = (bottom - least) // part + extra if least < low else margin[0]
                 margin[1] = (most - top) // part + extra if most > high else margin[1]
