@@ -141,8 +141,8 @@ def test_real_inputs_get_certified_bounds():
 
 
 def test_the_witness_is_found_where_a_half_has_looser_bounds_than_the_whole():
-    rows = "0 0 - 0 - 0 + 0 0, 0 0 0 0 0 + + 0 0, - + 0 0 - - 0 0 0, 0 0 0 0 0 0 0 - +, 0 + 0 + 0 + 0 - 0, + 0 0 0 + - 0 - 0"
-    first = np.array([["-0+".index(sign) - 1 for sign in row.split()] for row in rows.split(",")]).T
+    rows = "00-0-0+00", "00000++00", "-+00--000", "0000000-+", "0+0+0+0-0", "+000+-0-0"
+    first = np.array([["-0+".index(sign) - 1 for sign in row] for row in rows]).T
     graph = graph_of(
         (first, [0, 0, 0, 0, 1, 0]), ([[1, 0], [1, 1], [0, 1], [0, 1], [-1, 0], [-1, -1]], [-1, 1])
     )

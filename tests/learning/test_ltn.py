@@ -248,3 +248,26 @@ def test_certified_bounds_enclose_the_least_truth_on_a_grid(connectives, symbols
         assert least - 0.02 < result.lower <= least < result.upper + 0.005
     state = result.counterexample.states[0]
     assert network.query(formula, x=torch.tensor([[state["x_0"], state["x_1"]]]).float()) < least + 0.01
+
+
+def test_an_exported_bound_has_a_certificate(symbols, tmp_path):
+    network, formula = LogicTensorNetwork("", symbols), "P(x) -> R(c, x)"
+    settings = {"at_least": 0.1, "tolerance": 0.1, "x": ([-0.1, 0], [1, 1 / 3])}
+    network.export(tmp_path / "bound.toml", formula, **settings)
+    (saved,) = nesyformal.check(tmp_path / "bound.toml", proofs=tmp_path / "proofs")
+    (live,) = nesyformal.check(network.theory(formula, **settings))
+    assert (saved.verdict, saved.assumptions) == ("proved", live.assumptions)
+    assert saved.lower <= live.upper and live.lower <= saved.upper
+    assert [outcome.status for outcome in nesyformal.recheck(tmp_path / "proofs")] == ["checked"]
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.long])
+def test_truths_of_a_narrow_type_are_widened(dtype):
+    rows = torch.tensor([1.0, 1.0, 0.0])
+    network = LogicTensorNetwork("forall x: P(x) & P(x)", {"P": lambda x: x})
+    assert torch.equal(network(x=rows.to(dtype)), network(x=rows))
+
+
+def test_a_shared_model_keeps_apart_from_a_symbol_of_the_joined_name():
+    symbols = {("A", "B"): torch.nn.Identity(), "A_B": torch.nn.Sigmoid()}
+    assert LogicTensorNetwork("", symbols).query("A(x)", x=torch.zeros(1, 2)) == 0

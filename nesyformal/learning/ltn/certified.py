@@ -1,6 +1,7 @@
 """A formula's truth over boxes of inputs, as a theory that the checker can decide."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,6 +9,10 @@ import torch
 from torch import Tensor
 
 from nesyformal.errors import InputError
+from nesyformal.exact import exact, spelled
+from nesyformal.formats.files import FilePath, write_atomically
+from nesyformal.formats.theory_writer import as_toml
+from nesyformal.formats.torch_import import onnx_bytes
 from nesyformal.learning.ltn.grounding import Grounding, Symbol
 from nesyformal.learning.ltn.operators import graded
 from nesyformal.learning.ltn.plan import Plan
@@ -40,6 +45,32 @@ class _Truth(torch.nn.Module):
 def truth_theory(
     network: "LogicTensorNetwork", text: str, boxes: Mapping[str, Any], **options: Any
 ) -> Theory:
+    module, bounds = _over_boxes(network, text, boxes)
+    subject = FeedForward(module, list(bounds), ["truth"], bounds=bounds, threshold=0.5)
+    return Theory(subject, Fuzzy("truth"), [Claim("fidelity", text, outputs="values", **options)])
+
+
+def export_truth(
+    network: "LogicTensorNetwork", path: FilePath, text: str, boxes: Mapping[str, Any], **options: Any
+) -> None:
+    """The same theory as a file, beside an ONNX model of the formula's truth."""
+    module, bounds = _over_boxes(network, text, boxes)
+    model = Path(path).with_name(Path(path).name.removesuffix(".toml") + ".onnx")
+    subject = {"file": model.name, "inputs": list(bounds), "outputs": ["truth"], "threshold": "1/2"}
+    ends = {name: [spelled(exact(end)) for end in pair] for name, pair in bounds.items()}
+    numbers = {key: spelled(exact(value)) for key, value in options.items()}
+    tables = {
+        "network": {**subject, "bounds": ends},
+        "knowledge": {"logic": "fuzzy", "text": "truth"},
+        "claims": [{"kind": "fidelity", "name": text, "outputs": "values", **numbers}],
+    }
+    write_atomically(model, onnx_bytes(module, len(bounds)))
+    write_atomically(path, as_toml(tables))
+
+
+def _over_boxes(
+    network: "LogicTensorNetwork", text: str, boxes: Mapping[str, Any]
+) -> tuple[_Truth, dict[str, tuple[float, float]]]:
     if not boxes:
         raise InputError("no variable has a box", "pass, say, x=(lower, upper)")
     network.parse(text, boxes)
@@ -58,6 +89,4 @@ def truth_theory(
         shapes[name] = list(lower.shape)
         ends = zip(lower.flatten().tolist(), upper.flatten().tolist())
         bounds |= {f"{name}_{k}": pair for k, pair in enumerate(ends)}
-    module = _Truth(network, Plan([formula], {}), shapes)
-    subject = FeedForward(module, list(bounds), ["truth"], bounds=bounds, threshold=0.5)
-    return Theory(subject, Fuzzy("truth"), [Claim("fidelity", text, outputs="values", **options)])
+    return _Truth(network, Plan([formula], {}), shapes), bounds

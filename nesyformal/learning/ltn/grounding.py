@@ -106,7 +106,7 @@ class Grounding:
         model, _, width, _ = self._symbols[names[0]]
         counts = [prod(sizes.values()) for sizes in shapes]
         output = model(*(map(torch.cat, zip(*arguments)) if batch[1:] else arguments[0]))
-        self._checked(names[0], output)
+        output = self._checked(names[0], output)
         if self._checking and output.numel() != sum(counts) * width:
             cause = f"the predicate {names[0]!r} gave the shape {tuple(output.shape)} for {sum(counts)} rows"
             raise InputError(cause, f"return {width} value{'s' * (width > 1)} for each row")
@@ -125,7 +125,8 @@ class Grounding:
             if not 0 <= least <= most <= 1:
                 cause = f"the predicate {name!r} gave values from {least:.3g} to {most:.3g}"
                 raise InputError(cause, "keep them within [0, 1], for example with a sigmoid")
-        return truths
+        # In 16 bits, as under autocast, the stabilising margin would round away.
+        return truths if truths.dtype in (torch.float32, torch.float64, torch.bool) else truths.float()
 
     def _comparison(self, call: Call) -> Tensor:
         """It holds in every feature, except that `!=` needs only one."""

@@ -11,6 +11,7 @@ from torch.nn.modules.batchnorm import _BatchNorm
 
 from nesyformal.errors import InputError, suggest
 from nesyformal.exact import Number
+from nesyformal.formats.files import FilePath
 from nesyformal.learning.ltn.grounding import BUILT_IN, Data, Grounding, Symbol
 from nesyformal.learning.ltn.operators import TENSORS, Degree, Operators, graded
 from nesyformal.learning.ltn.plan import Plan
@@ -56,7 +57,7 @@ class LogicTensorNetwork(torch.nn.Module):
         for key, meaning in symbols.items():
             names = (key,) if isinstance(key, str) else key
             # An attribute, so that parameters are found and tensors follow `to` and `state_dict`.
-            slot = "symbol_" + "_".join(names)
+            slot = "symbol_" + ",".join(names)
             if callable(meaning) or isinstance(meaning, torch.nn.Parameter):
                 setattr(self, slot, meaning)
             else:
@@ -97,6 +98,14 @@ class LogicTensorNetwork(torch.nn.Module):
         from nesyformal.learning.ltn.certified import truth_theory
 
         return truth_theory(self, formula, boxes, at_least=at_least, tolerance=tolerance)
+
+    def export(
+        self, path: FilePath, formula: str, /, at_least: Number = 0, tolerance: Number = 0.01, **boxes: Any
+    ) -> None:
+        """Write that theory to a file, with an ONNX model beside it, so that it can have a certificate."""
+        from nesyformal.learning.ltn.certified import export_truth
+
+        export_truth(self, path, formula, boxes, at_least=at_least, tolerance=tolerance)
 
     def symbols(self) -> dict[str, Symbol]:
         return {name: Symbol(getattr(self, slot[0]), *slot[1:]) for name, slot in self._slots.items()}

@@ -66,6 +66,11 @@ class Operators:
     sat_agg: float | str = 2
     stable: bool = True
 
+    def __post_init__(self) -> None:
+        Connectives.named(self.connectives, self.implication)
+        for role in ("forall", "exists", "sat_agg"):
+            _aggregator(role, getattr(self, role), self.stable)
+
     def connect(self, kind: str, operands: list[Truth]) -> Truth:
         if kind == "not" and isinstance(operands[0], Degree):
             return operands[0].negated()
