@@ -1,5 +1,6 @@
 """Semantic loss beside KLay, on the same circuits."""
 
+import csv
 import sys
 import time
 
@@ -13,6 +14,7 @@ the two losses and gradients are compared first. KLay's cost grows with a circui
 circuits (permutation and grid), which we did not shape, are the fairest test. Memory is the rise in a fresh
 process's peak during one step; ours holds copies of the logits and gradients, and one tile of the circuit.
 No GPU was available, so the layered evaluation is timed on the CPU, where it is not the default.
+Compilation is timed once, by the clock and with no cache; each count is compared with the corpus's.
 """
 
 FOLDER = CORPUS / "constraints"
@@ -82,9 +84,23 @@ def compare(work, loss, peer, batch, target=""):
     )
 
 
+def compilations():
+    from nesyformal.compilation import compile_dimacs
+
+    with open(FOLDER / "expected.csv") as table:
+        counted = [row for row in csv.DictReader(table) if row["model_count"]]
+    for row in counted:
+        started = time.perf_counter()
+        compiled = compile_dimacs(FOLDER / row["file"], cache=False, polish=True)
+        agrees, elapsed = compiled.count() == int(row["model_count"]), time.perf_counter() - started
+        work = f"compile and count {row['file']} ({row['vars']} variables)"
+        yield Row(work, f"{seconds(elapsed)}, {'equal' if agrees else 'WRONG'} count", target="equal count")
+
+
 def rows():
     import torch
 
+    yield from compilations()
     torch.set_num_threads(1)
     torch.manual_seed(0)
     for name, make in losses().items():
