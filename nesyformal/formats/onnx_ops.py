@@ -176,7 +176,12 @@ def _reduce(call: Call) -> Tensor:
     kept = [axis for axis in range(rank) if axis not in axes]
     x = x.moved(lambda index: index.transpose(kept + axes).reshape(*(index.shape[axis] for axis in kept), -1))
     if op.startswith("Arg"):
-        x = x if op == "ArgMax" else build.combine((x, -1))
+        if op == "ArgMin":
+            x = build.combine((x, -1))
+        elif x.index.size == x.shape[-1] and layers.is_softmax(
+            build.nodes, [(x.node, k) for k in x.index.flat]
+        ):
+            x = layers.ranking(build, x.node).moved(lambda index: index.ravel()[x.index])
         result = layers.argmax(build, x, bool(call.setting("select_last_index")))
     elif op in ("ReduceMax", "ReduceMin"):
         result = layers.reduce(build, x, lambda a, b: layers.maximum(build, a, b, 1 if "Max" in op else -1))

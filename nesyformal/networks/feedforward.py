@@ -131,9 +131,11 @@ class FeedForward(BaseNetwork):
         facts = self.inputs.described()
         if self.assume:
             facts.append(f"only inputs where {self.assume}")
-        allowance = max((node.absolute for node in self.graph.nodes if isinstance(node, Unary)), default=0)
-        if self.arithmetic == "float32" and allowance:
-            facts.append(f"the runtime's sigmoid, tanh, softmax and the like are within {allowance:.1e}")
+        curves = [node for node in self.graph.nodes if isinstance(node, Unary)]
+        if self.arithmetic == "float32" and any(node.absolute or node.function == "exp" for node in curves):
+            facts.append(
+                "the runtime's sigmoid, tanh and the like err by at most 2^-20 (softmax: 2^-23 more a class)"
+            )
         return facts
 
 

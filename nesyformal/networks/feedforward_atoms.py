@@ -11,9 +11,10 @@ import numpy as np
 from nesyformal.errors import InputError, suggest
 from nesyformal.exact import exact
 from nesyformal.networks.feedforward_inputs import MAX_MAGNITUDE, Names, show
-from nesyformal.tensor.conditions import Condition, all_of, at_least
+from nesyformal.tensor.conditions import Comparison, Condition, Ranking, all_of, at_least
 from nesyformal.tensor.enclosure import output_bounds
 from nesyformal.tensor.graph import AFFINE, Graph
+from nesyformal.tensor.layers import is_softmax
 from nesyformal.tensor.rounding import Rounding
 
 _TRUTHS = {"Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Equal", "And", "Or", "Xor", "Not"}
@@ -48,9 +49,10 @@ def output_conditions(
     if isinstance(threshold, str) and threshold == "argmax":
         if len(boolean) < 2:
             raise InputError("argmax of one output is always true", "give a number as the threshold")
+        kind = Ranking if is_softmax(graph.nodes, [graph.outputs[k] for k in boolean]) else Comparison
         return {
             names.names[k]: all_of(
-                at_least(0, {first + k: 1, first + j: -1}, strict=j < k) for j in boolean if j != k
+                at_least(0, {first + k: 1, first + j: -1}, strict=j < k, kind=kind) for j in boolean if j != k
             )
             for k in boolean
         }

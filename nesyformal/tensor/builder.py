@@ -67,13 +67,15 @@ class Builder:
         places = tuple((tensor.node, at) for tensor in outputs for at in tensor.index.ravel().tolist())
         return Graph(tuple(self.nodes), places, **details).pruned()
 
-    def embed(self, graph: Graph, inputs: Tensor) -> Tensor:
+    def embed(
+        self, graph: Graph, inputs: Tensor, adapt: Callable[[Node], Node] = lambda node: node
+    ) -> Tensor:
         """The flat outputs of a whole graph, applied to `inputs`: this composes networks."""
         if inputs.index.size != graph.input_size:
             raise InputError(f"a network with {graph.input_size} inputs is given {inputs.index.size}")
         number = [self._whole(inputs)]
         for node in graph.nodes[1:]:
-            self.nodes.append(replace(node, sources=tuple(number[source] for source in node.sources)))
+            self.nodes.append(adapt(replace(node, sources=tuple(number[source] for source in node.sources))))
             number.append(len(self.nodes) - 1)
         return self.gather([(number[node], at) for node, at in graph.outputs])
 

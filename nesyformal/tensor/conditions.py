@@ -38,6 +38,10 @@ class Comparison(Condition):
         return hash((self.terms[0][0], self.terms[-1][0], self.bound.numerator))  # fractions hash slowly
 
 
+class Ranking(Comparison):
+    """Compares two outputs of a softmax, and serves only to say which of them all is the greatest."""
+
+
 @dataclass(frozen=True)
 class Not(Condition):
     part: Condition
@@ -65,6 +69,7 @@ def at_least(
     outputs: Mapping[int, Number] | None = None,
     inputs: Mapping[int, Number] | None = None,
     strict: bool = False,
+    kind: type[Comparison] = Comparison,
 ) -> Condition:
     """Σ outputs[k]·y_k + Σ inputs[k]·x_k ≥ bound (> if strict). Negate it with `~` for < and ≤."""
     named = (("x", inputs or {}), ("y", outputs or {}))
@@ -72,9 +77,7 @@ def at_least(
     if not terms:
         return TRUE if bound < 0 or (bound == 0 and not strict) else FALSE
     first = terms[0][1]
-    comparison = Comparison(
-        tuple((v, c / first) for v, c in terms), Fraction(bound) / first, strict == (first > 0)
-    )
+    comparison = kind(tuple((v, c / first) for v, c in terms), Fraction(bound) / first, strict == (first > 0))
     return comparison if first > 0 else ~comparison
 
 

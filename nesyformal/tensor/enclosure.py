@@ -22,6 +22,7 @@ from nesyformal.tensor.intervals import (
 )
 from nesyformal.tensor.lines import Lines, enclose
 from nesyformal.tensor.rounding import LARGEST, SMALLEST, Rounding, grain_of, snap
+from nesyformal.tensor.twins import lead_over_twin
 
 _CACHED = 24_000  # numbers in one block of rows: a few such blocks fit the processor's cache
 
@@ -58,6 +59,7 @@ class Enclosure:
         self.errors: dict[int, Array] = {}
         self.lines: dict[int, Lines] = {}
         self.forms: dict[int, Forms] = {}
+        self._leads: dict[int, tuple[Array, Array, Array]] = {}  # where a twin serves, and the lead over it
         self.defined = np.ones(len(known[0][0]), dtype=bool)
         self._block = max(32, _CACHED // max(node.size for node in self.nodes))
         with np.errstate(all="ignore"):
@@ -87,8 +89,18 @@ class Enclosure:
         if wanted:
             if isinstance(node, Unary):
                 self.lines[index] = enclose(self.rounding, node, sources[0], (lower, upper))
+                if len(sources) > 1:
+                    self._compare_with_twin(index, node, sources)
             self._tighten(index, asked)
         self.ranges[index] = snap(lower, upper, self.rounding.grains[index])
+
+    def _compare_with_twin(self, index: int, node: Unary, sources: list[Range]) -> None:
+        least, most = lead_over_twin(self.rounding, node, self.ranges[index], *sources[1:])
+        apart = sum(
+            self.lines[each].apart(self.ranges[self.nodes[each].sources[0]])
+            for each in (index, node.sources[1])
+        )
+        self._leads[index] = most - least < apart, least, most
 
     def _tighten(self, index: int, asked: Array | None) -> None:
         lower, upper = self.ranges[index]
@@ -154,13 +166,19 @@ class Enclosure:
                     line = lines[index]
                 else:
                     line = Lines(*(part.take(boxes, 0) for part in self.lines[index]))
+                to_twin = []
+                if index in self._leads:
+                    serves, least, most = (part.take(boxes, 0) for part in self._leads[index])
+                    to_twin, rows = [rows * serves], rows * ~serves
+                    total = total + _dot(to_twin[0], np.where(to_twin[0] > 0, least, most))
+                    spread += np.abs(total)
                 rising = np.maximum(rows, 0)
                 falling = rows - rising
                 total = total + (_dot(rising, line.low_offset) + _dot(falling, line.high_offset))
                 rising *= line.low_slope
                 falling *= line.high_slope
                 rising += falling
-                passed = [rising]
+                passed = [rising, *to_twin]
             else:
                 left, right, error = (part[boxes] for part in self.tangent(index))
                 total = total - (_dot(rows, left * right) + _dot(np.abs(rows), error))

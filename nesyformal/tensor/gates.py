@@ -113,8 +113,9 @@ def _terms(order: list[Condition], atoms: dict[Condition, Edge]) -> dict[Conditi
         if isinstance(part, Not) and len(inner := flat.get(part.part, ())) == 1:
             flat[part] = ((inner[0][0], -inner[0][1]),)
         elif isinstance(part, All) and part.parts:
-            if all(0 < len(flat.get(child, ())) <= _LONGEST_MERGED for child in part.parts):
-                flat[part] = tuple(sorted({edge for child in part.parts for edge in flat[child]}))
+            children = [flat.get(child, ()) for child in part.parts]
+            if all(0 < len(edges) <= _LONGEST_MERGED for edges in children):
+                flat[part] = tuple(sorted({edge for edges in children for edge in edges}))
     return flat
 
 

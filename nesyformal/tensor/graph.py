@@ -40,7 +40,10 @@ class Linear:
 
 @dataclass(frozen=True, eq=False)
 class Unary:
-    """`function` of each element: relu (with slope `leak` below 0), step (1 from 0 up), or a smooth one."""
+    """`function` of each element: relu (with slope `leak` below 0), step (1 from 0 up), or a smooth one.
+
+    The argument is the first source. Two more, a twin and the gap to its argument, only help the bounds.
+    """
 
     size: int
     sources: tuple[int, ...]
@@ -48,6 +51,7 @@ class Unary:
     leak: Array | float = 0.0
     relative: float = 0.0  # a float32 run is within relative·|value| + absolute
     absolute: float = 0.0
+    softmax: bool = False  # the last step of one softmax; its source is the logits, less a log-sum-exp
 
 
 @dataclass(frozen=True, eq=False)

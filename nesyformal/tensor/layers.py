@@ -9,7 +9,7 @@ from math import prod
 import numpy as np
 
 from nesyformal.tensor.builder import MAX_WEIGHTS, Builder, Tensor, Value, check_size, positions
-from nesyformal.tensor.graph import ALLOWANCE, UNIT, Array
+from nesyformal.tensor.graph import ALLOWANCE, UNIT, Array, Linear, Node, Unary, entries
 
 ONE = np.array(1.0)
 _FEW_CLASSES = 32
@@ -69,14 +69,36 @@ def softmax(build: Builder, tensor: Tensor) -> Tensor:
     """Along the last axis. As a sigmoid of each element's lead over the rest, it cannot overflow."""
     count = tensor.shape[-1]
     allowance = ALLOWANCE + 2 * count * UNIT
+    single = tensor.index.size == count
     if count == 1:
         return build.constant(np.ones(tensor.shape))
     if count > _FEW_CLASSES:
         shifted = build.combine((tensor, 1), (log_sum_exp(build, tensor)[..., None], -1))
-        return build.unary("exp", shifted, relative=0.0, absolute=allowance)
+        return build.unary("exp", shifted, relative=0.0, absolute=allowance, softmax=single)
     others = np.array([[j for j in range(count) if j != i] for i in range(count)])
     lead = build.combine((tensor, 1), (log_sum_exp(build, tensor[..., others]), -1))
-    return build.unary("sigmoid", lead, absolute=ALLOWANCE if count == 2 else allowance)
+    return build.unary("sigmoid", lead, absolute=ALLOWANCE if count == 2 else allowance, softmax=single)
+
+
+def is_softmax(nodes: Sequence[Node], places: Sequence[tuple[int, int]]) -> bool:
+    """Whether these (node, element) places are all of one softmax, of a size that `ranking` can take."""
+    index = places[0][0]
+    node = nodes[index]
+    whole = sorted(places) == [(index, element) for element in range(node.size)]
+    return whole and isinstance(node, Unary) and node.softmax and node.absolute * node.size <= 0.25
+
+
+def ranking(build: Builder, index: int) -> Tensor:
+    """Values with the same argmax as a softmax node, which spare relaxing it: its logits, a little blurred.
+
+    The greatest of n probabilities is at least 1/n. So if each errs by at most e, the logit of the one that
+    comes out greatest is within −log(1 − 2ne) < 4ne of the greatest logit.
+    """
+    node = build.nodes[index]
+    shifted = build.nodes[node.sources[0]]
+    assert isinstance(node, Unary) and isinstance(shifted, Linear)
+    logits = Tensor(shifted.sources[0], entries(shifted.matrices[0])[1])
+    return build.unary("relu", logits, leak=1.0, absolute=2 * node.size * node.absolute)
 
 
 def log_softmax(build: Builder, tensor: Tensor) -> Tensor:

@@ -6,16 +6,17 @@ every comparison) are laid out in one vector. An index into it is a *position*; 
 
 import math
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from operator import itemgetter
 
 import numpy as np
 
 from nesyformal.tensor.builder import Builder
-from nesyformal.tensor.conditions import Comparison
+from nesyformal.tensor.conditions import Comparison, Ranking
 from nesyformal.tensor.corners import Clauses
 from nesyformal.tensor.gates import Edge, Gates
 from nesyformal.tensor.graph import ALLOWANCE, Array, Graph, Linear, Unary
+from nesyformal.tensor.layers import ranking
 from nesyformal.tensor.problem import Problem, float32_below, round_down, round_up
 from nesyformal.tensor.rounding import Rounding, grain_of
 
@@ -127,24 +128,28 @@ def _compared(problem: Problem, atoms: list[Comparison]) -> tuple[Graph, list[tu
     build = Builder(graph.input_size)
     build.nodes = list(graph.nodes)
 
-    def place(variable: tuple[str, int]) -> tuple[int, int]:
-        return (0, variable[1]) if variable[0] == "x" else graph.outputs[variable[1]]
+    ranked = cache(partial(ranking, build))
 
-    sums: dict[tuple[tuple[tuple[str, int], Fraction], ...], tuple[int, int]] = {}
-    for side in "xy":  # sums of inputs get their own node, so that they do not depend on the network
-        rows = list(dict.fromkeys(a.terms for a in atoms if len(a.terms) > 1 and a.terms[-1][0][0] == side))
-        if rows:
+    def place(variable: tuple[str, int], kind: type) -> tuple[int, int]:
+        index, element = (0, variable[1]) if variable[0] == "x" else graph.outputs[variable[1]]
+        return ranked(index).node if kind is Ranking else index, element
+
+    sums: dict[object, tuple[int, int]] = {}
+    # Sums of inputs get their own node, so that they do not depend on the network.
+    for side, kind in (("x", Comparison), ("y", Comparison), ("y", Ranking)):
+        summed = [a for a in atoms if len(a.terms) > 1 and a.terms[-1][0][0] == side and type(a) is kind]
+        if rows := list(dict.fromkeys(atom.terms for atom in summed)):
             variables = {v: k for k, v in enumerate(dict.fromkeys(v for row in rows for v, _ in row))}
             weights = np.zeros((len(variables), len(rows)))
             for column, row in enumerate(rows):
                 weights[[variables[v] for v, _ in row], column] = [float(c) for _, c in row]
             approximate = any(float(c) != c for row in rows for _, c in row)
-            gathered = build.gather([place(v) for v in variables])
+            gathered = build.gather([place(v, kind) for v in variables])
             total = build.matmul(gathered, weights, rounded=False, approximate=approximate)
-            sums.update((row, (total.node, column)) for column, row in enumerate(rows))
+            sums.update(((kind, row), (total.node, column)) for column, row in enumerate(rows))
     places, limits = [], []
     for atom in atoms:
-        index, element = sums.get(atom.terms) or place(atom.terms[0][0])
+        index, element = sums.get((type(atom), atom.terms)) or place(atom.terms[0][0], Comparison)
         node = build.nodes[index]
         if isinstance(node, Unary) and node.function in ("sigmoid", "tanh"):
             places.append((node.sources[0], element))

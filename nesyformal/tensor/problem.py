@@ -1,6 +1,7 @@
 """The question that the bounds engine answers: does any input of a domain make a condition true?"""
 
 import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -94,15 +95,20 @@ class NoViolation(Obligation):
 
 
 def round_down(value: Fraction) -> float:
-    try:
-        near = float(value)
-    except OverflowError:
-        near = math.inf if value > 0 else -math.inf
-    return near if near <= value else math.nextafter(near, -math.inf)
+    return _quotient_down(value.numerator, value.denominator)
 
 
 def round_up(value: Fraction) -> float:
-    return -round_down(-value)
+    return -_quotient_down(-value.numerator, value.denominator)
+
+
+def _quotient_down(top: int, bottom: int) -> float:
+    try:
+        near = top / bottom
+    except OverflowError:
+        return sys.float_info.max if top > 0 else -math.inf
+    near_top, near_bottom = near.as_integer_ratio()  # comparing a float with a fraction is far slower
+    return near if near_top * bottom <= top * near_bottom else math.nextafter(near, -math.inf)
 
 
 def float32_below(values: Array) -> Array:

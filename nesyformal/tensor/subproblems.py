@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nesyformal.clock import check_time
 from nesyformal.tensor.corners import Corners
 from nesyformal.tensor.enclosure import Enclosure
 from nesyformal.tensor.graph import Array, Unary
@@ -93,6 +94,7 @@ def narrow(layout: Layout, batch: Batch) -> tuple[Array, Enclosure]:
 
     def wanted(index: int, bounds: Range) -> Array | None:
         """The elements behind atoms that intervals leave open."""
+        check_time("bounding the network")  # one pass through a large network is long
         if (span := layout.spans.get(index)) is None:
             return None
         (atoms,) = np.nonzero((span.start <= layout.atom_positions) & (layout.atom_positions < span.stop))

@@ -224,6 +224,15 @@ def test_argmax_as_threshold_and_as_output(kit):
     assert kit.decide(network, Claim("classifier", output="q", formula="a & ~b"))
 
 
+def test_argmax_after_a_softmax_allows_for_probabilities_that_round_to_a_tie(kit):
+    claim = Claim("classifier", output="c_2", formula="a")
+    for lead, verdict in [(1e-3, "proved"), (1e-9, "refuted")]:
+        module = kit.layers(([[0], [-90], [2 * lead]], [0, 0, -lead]), nn.Softmax(1))
+        network = FeedForward(module, ["a"], ["c[3]"], threshold="argmax")
+        assert kit.decide(network, claim).verdict == verdict
+    assert kit.decide(FeedForward(module, ["a"], ["c[3]"], threshold="argmax", arithmetic="exact"), claim)
+
+
 def test_equivalence_of_two_networks(kit):
     network = FeedForward(kit.layers(AND), ["a", "b"], ["y"])
     assert kit.decide(network, Claim("equivalent", other=kit.layers(([[3, 2]], [-4]), nn.Sigmoid())))

@@ -1,5 +1,6 @@
 """The engine against enumeration and z3, and the checker against the engine's trees and tampered ones."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -16,8 +17,11 @@ from nesyformal.tensor import layers
 from nesyformal.tensor.argument import judge_problem
 from nesyformal.tensor.builder import Builder
 from nesyformal.tensor.conditions import all_of, any_of, at_least, holds
+from nesyformal.tensor.enclosure import output_bounds
 from nesyformal.tensor.evaluate import evaluate, evaluate_exactly
+from nesyformal.tensor.graph import Linear
 from nesyformal.tensor.problem import Box, Domain, NoViolation, Problem
+from nesyformal.tensor.twins import embed_twin
 
 
 def network(random, sizes, kinds=("relu",), whole=False):
@@ -134,6 +138,32 @@ def test_proofs_on_real_boxes_agree_with_z3_when_the_attack_is_switched_off(monk
             assert bool(bounds.argue(problem)["proved"]) != possible
         answers.append(possible)
     assert 5 < sum(answers) < 35
+
+
+@pytest.mark.parametrize("kind", ["relu", "tanh", "sigmoid", "max", "leaky"])
+def test_twins_enclose_the_difference_of_two_networks_and_tighten_it(kind):
+    random = np.random.default_rng(7)
+    first = network(random, (3, 8, 8, 2), (kind,))
+    for noise in (1.0, 0.1, 1e-3):
+        nodes = [
+            replace(node, bias=node.bias + noise * random.normal(size=node.size))
+            if isinstance(node, Linear) and node.roundings
+            else node
+            for node in first.nodes
+        ]
+        centres, radii = random.normal(size=(40, 3)), 10 ** random.uniform(-2, 0.5, (40, 1))
+        points = centres + radii * random.uniform(-1.5, 1.5, (100, 40, 3)).clip(-1, 1)
+        widths = []
+        for embed in (Builder.embed, embed_twin):
+            build = Builder(3)
+            ours = build.embed(first, build.input)
+            theirs = embed(build, replace(first, nodes=tuple(nodes)), build.input)
+            graph = build.finish(build.combine((ours, 1), (theirs, -1)), theirs)
+            lower, upper = output_bounds(graph, centres - radii, centres + radii)
+            values = evaluate(graph, points.reshape(-1, 3)).reshape(100, 40, -1)
+            assert (lower <= values).all() and (values <= upper).all()
+            widths.append((upper - lower)[:, :2].sum())
+    assert widths[1] < widths[0] / 20 or kind == "leaky"  # this leak is negative, so it is not paired
 
 
 def test_an_exact_tie_on_real_inputs_goes_to_z3():

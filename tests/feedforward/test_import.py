@@ -50,6 +50,7 @@ VECTORS = {
     "softmax": lambda a, b: torch.cat([F.softmax(4 * a, 1), F.log_softmax(b, 1), F.softmax(a[:, :2], 1)], 1),
     "wide softmax": lambda a, b: F.softmax(a.repeat(1, 6), 1),
     "argmax": lambda a, b: torch.stack([a.argmax(1), b.argmin(1)], 1),
+    "label": lambda a, b: F.softmax(a, 1).argmax(1) + F.softmax(b, 1)[:, :3].argmax(1),
     "reductions": lambda a, b: a.mean(1) + b.sum(1) + a.pow(2).sum(1).sqrt(),
 }
 IMAGES = {
@@ -157,7 +158,7 @@ def test_a_module_that_branches_on_its_data_is_refused():
     [lambda a, b: (a > 0).byte() - (b > 0).byte(), lambda a, b: a.argmax(1) // (b.argmax(1) + 1)],
 )
 def test_integer_arithmetic_that_wraps_or_truncates_is_refused(function):
-    with pytest.raises(InputError, match="values of type u?int"):
+    with pytest.raises(InputError, match=r"values of type u?int"):
         from_torch(Mixed(function), 4)
 
 

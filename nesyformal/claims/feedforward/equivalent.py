@@ -21,6 +21,7 @@ from nesyformal.tensor.builder import Builder
 from nesyformal.tensor.conditions import Condition, at_least, holds
 from nesyformal.tensor.graph import Array, Graph
 from nesyformal.tensor.problem import Problem
+from nesyformal.tensor.twins import embed_twin
 from nesyformal.theory import Claim, Theory
 
 
@@ -63,8 +64,8 @@ def rules(context: Context, claim: Claim) -> list[Rule]:
 def _rules(context: Context, claim: Claim) -> list[Rule]:
     subject = subject_of(context)
     network, other = subject.network, claim.options["other"]
-    both, count = _side_by_side(subject.graph, other), other.output_size
     tolerance = exact(claim.options["tolerance"]) if "tolerance" in claim.options else None
+    both, count = _side_by_side(subject.graph, other, tolerance is not None), other.output_size
     theirs = _other_conditions(network, claim, count) if tolerance is None else {}
 
     def explain(
@@ -88,9 +89,10 @@ def _rules(context: Context, claim: Claim) -> list[Rule]:
     return listed
 
 
-def _side_by_side(first: Graph, second: Graph) -> Graph:
+def _side_by_side(first: Graph, second: Graph, close: bool) -> Graph:
     build = Builder(first.input_size)
-    outputs = build.embed(first, build.input), build.embed(second, build.input[: second.input_size])
+    embed = embed_twin if close else Builder.embed
+    outputs = build.embed(first, build.input), embed(build, second, build.input[: second.input_size])
     original = None
     if first.original and second.original:
         original = partial(_run_both, first.original, second.original, second.input_size)

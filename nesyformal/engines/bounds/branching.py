@@ -47,14 +47,10 @@ def slack_by_position(layout: Layout, enclosure: Enclosure, rows: Array, trace: 
             elif node.function == "step":
                 gap = enclosure.ranges[index][1] - enclosure.ranges[index][0]
             else:
-                gap = (
-                    (line.high_slope - line.low_slope) * (lower + upper) / 2
-                    + line.high_offset
-                    - line.low_offset
-                )
+                gap = line.apart((lower, upper))
         else:
             gap = enclosure.tangent(index)[2]
-        for source in node.sources:
+        for source in node.sources[: 1 if isinstance(node, Unary) else 2]:
             lost[:, layout.spans[source]] += np.abs(coefficients) * gap[rows]
     return np.nan_to_num(lost, posinf=0, neginf=0)
 

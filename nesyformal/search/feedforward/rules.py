@@ -89,4 +89,4 @@ def _in_exact_arithmetic(problem: Problem) -> str:
         return "it fails in exact arithmetic, but no float32 run was found that shows it" + remedy
     if is_proved(exactly, argument):
         return "it holds in exact arithmetic, but float32 rounding could change the outcome" + remedy
-    return f"{WITHIN_ROUNDING} of float32; try a threshold with some room"
+    return f"{WITHIN_ROUNDING} of float32; try a threshold or tolerance with some room"
