@@ -1,9 +1,10 @@
 """From gates to a flat circuit, within limits of time and memory."""
 
+import math
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import partial
 from time import monotonic
 from typing import Any, TypeVar
@@ -28,9 +29,9 @@ _stack_size_lock = threading.Lock()
 
 @dataclass(frozen=True)
 class Options:
-    """`progress` defaults to on in a terminal. `polish` spends time on making the circuit smaller."""
+    """`timeout` defaults to a claim's own, and `progress` to on in a terminal. `polish` seeks a smaller circuit."""
 
-    timeout: float = 300.0
+    timeout: float = field(default_factory=lambda: math.inf if clock.seconds_left() < math.inf else 300.0)
     memory_gb: float = 4.0
     progress: bool | None = None
     cache: bool = True
@@ -67,7 +68,7 @@ def compile_circuit(
     # Most formulas take less time than starting a process would.
     if cone.variables + len(cone.gates) < _QUICK_NODES and (flat := _race(cone, vtree, options, quick=True)):
         return flat
-    flat = _race_in_worker(cone, vtree, replace(options, timeout=min(options.timeout, clock.seconds_left())))
+    flat = _race_in_worker(cone, vtree, options)
     if path:
         cache.store(path, flat)
     return flat
@@ -78,10 +79,11 @@ def _race_in_worker(cone: Cone, vtree: Vtree | None, options: Options) -> FlatCi
     from nesyformal.runner.workers import run_killable
 
     memory = int(options.memory_gb * 2**30) + _stack_bytes(cone) + _RESERVED_BYTES
-    started = monotonic()
+    seconds, started = min(options.timeout + 1, max(clock.seconds_left(), 0)), monotonic()
     try:
-        flat = run_killable(partial(_race, cone, vtree, options), options.timeout + 1, memory)
+        flat = run_killable(partial(_race, cone, vtree, options), seconds, memory)
     except Undecided as error:
+        clock.check_time("compiling the knowledge base")
         if monotonic() - started >= options.timeout:
             raise Undecided(
                 f"compilation did not finish in {options.timeout:.3g} s; {_REMEDY}`timeout`"

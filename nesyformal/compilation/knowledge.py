@@ -160,7 +160,7 @@ def _compile(
 
 def _bounded(circuit: Circuit, atoms: Sequence[str], bounds: Iterable[Cardinality]) -> list[int]:
     inputs = list(circuit.input_names)
-    conjuncts = []
+    conjuncts: list[int] = []
     for bound in bounds:
         match bound:
             case (chosen, Integral() as least, Integral() | None as most):

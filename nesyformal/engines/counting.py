@@ -5,6 +5,7 @@ for reports such as `limits`; a verdict rests on a compiled circuit that `compil
 """
 
 import ctypes
+import math
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +13,6 @@ from importlib.util import find_spec
 
 from nesyformal.circuit import Circuit
 from nesyformal.circuit.tables import truth_columns
-from nesyformal.clock import seconds_left
 from nesyformal.compilation.cone import Cone
 
 _MOST_ENUMERATED = 16
@@ -34,7 +34,7 @@ def count(circuit: Circuit, root: int, inputs: Sequence[int]) -> int:
         from nesyformal.compilation.compiler import Options, compile_circuit
         from nesyformal.compilation.exact import model_count
 
-        unhurried = Options(timeout=min(seconds_left(), 10**8), progress=False, cache=False)
+        unhurried = Options(timeout=math.inf, progress=False, cache=False)
         return model_count(compile_circuit(circuit, [root], support, options=unhurried)) << free
 
     from pyganak import Counter

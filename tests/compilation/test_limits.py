@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from nesyformal import clock
 from nesyformal.circuit import Circuit
 from nesyformal.compilation import compile_knowledge, compiler, exact
 from nesyformal.errors import Undecided
@@ -25,6 +26,12 @@ def test_the_time_limit_ends_in_a_message_after_progress(monkeypatch, capfd):
     with pytest.raises(Undecided, match=r"did not finish in 0.3 s.*raise `timeout`"):
         compile_knowledge(random_clauses(200, 500), timeout=0.3, progress=True)
     assert "operations done" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("seconds", [0, 0.2])
+def test_a_claim_that_runs_out_of_time_is_undecided_and_not_bad_input(seconds):
+    with clock.allow(seconds), pytest.raises(Undecided, match=r"while compiling.*--timeout"):
+        compile_knowledge(random_clauses(200, 500))
 
 
 def test_the_memory_limit_ends_in_a_message():
