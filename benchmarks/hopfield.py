@@ -99,7 +99,7 @@ def rows():
         yield Row(work, f"{answer}, {done}", f"enumeration {peer}", ratio(peer.seconds, done.seconds), "10×")
         for name, links, kind in [
             ("layered, 200", layered(200), "semantic-encoding"),
-            ("layered, 2,000", layered(2000), "semantic-encoding"),
+            ("layered, 1,000", layered(1000), "semantic-encoding"),
             ("chain, 200", chain(200), "semantic-encoding"),
             ("spin glass, 200", spin_glass(200), "global-minima"),
         ]:

@@ -29,6 +29,12 @@ def test_a_planted_weight_makes_a_spurious_minimum_among_200_neurons():
     assert [name for name, value in result.counterexample.states[0].items() if value] == ["x199"]
 
 
+def test_a_long_plateau_is_crossed():
+    knowledge = Penalty("\n".join(f"1: x{k} <-> x{k + 1}" for k in range(60)))
+    assert decided(encode("hopfield", knowledge), knowledge, "semantic-encoding")
+    assert decided(encode("hopfield", knowledge, ties="keep"), knowledge, "neural-model").verdict == "refuted"
+
+
 def test_propositional_knowledge_has_weights_of_one():
     knowledge = Propositional("a | b\n~a | c")
     assert decided(encode("hopfield", knowledge), knowledge, "semantic-encoding")

@@ -8,7 +8,7 @@ import pytest
 
 from nesyformal import Claim, Encoding, Network, Neuron, Propositional, Theory, limits
 from nesyformal.catalogue import validate
-from nesyformal.claims.stochastic import cycle_average, exact_average, gibbs
+from nesyformal.claims.stochastic import chain, cycle_average, exact_average, gibbs
 from nesyformal.networks.stochastic import TIES, StochasticNetwork
 from nesyformal.runner.decide import decide
 from nesyformal.search.stochastic import classes, recurrent
@@ -150,6 +150,7 @@ def check_fidelity(random, neurons, network, matrix):
 def test_fidelity_of_chains(asynchronous, solved_exactly, monkeypatch):
     if not solved_exactly:
         monkeypatch.setattr(exact_average, "MAX_UNKNOWNS", 0)
+        monkeypatch.setattr(chain, "_INTERPRETED_EDGES", 0)
     random, seen = Random(2 * asynchronous + solved_exactly), []
     for _ in range(60):
         neurons = chains.random_neurons(

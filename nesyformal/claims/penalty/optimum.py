@@ -33,11 +33,14 @@ class Reformulation:
         self.counts: list[tuple[int, ...]] = [(-formula.literal(circuit, atoms),) for _, formula in soft]
         self.weights = {(number, 0): int(weight * self.scale) for number, (weight, _) in enumerate(soft)}
         self.bound = 0
+        self._charged: dict[Term, int] = {}
         self._at_least: dict[tuple[tuple[int, ...], int], int] = {}
 
     def charged(self, term: Term) -> int:
         """The literal for: this term is not zero."""
-        return self._count(self.counts[term[0]], term[1] + 1)
+        if term not in self._charged:
+            self._charged[term] = self._count(self.counts[term[0]], term[1] + 1)
+        return self._charged[term]
 
     def _count(self, literals: tuple[int, ...], least: int) -> int:
         """A totalizer, built only as far as it is asked for."""

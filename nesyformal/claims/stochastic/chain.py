@@ -235,8 +235,9 @@ def _condense(
             for place in range(low[node], height):
                 member = open_[place]
                 for out in range(starts[member], starts[member + 1]):
-                    if (beyond := component[targets[out]]) >= 0:
-                        ending = fate[beyond] if ending == -1 or ending == fate[beyond] else -2
+                    beyond = component[targets[out]]
+                    if beyond >= 0 and ending != fate[beyond]:
+                        ending = fate[beyond] if ending == -1 else -2
             for place in range(low[node], height):
                 component[open_[place]] = count
             fate[count] = count if ending == -1 else ending

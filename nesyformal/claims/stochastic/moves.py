@@ -72,20 +72,27 @@ class Escapes:
         units = moves.network.units
         random_ties = moves.network.ties == "random"
         self.literals = [-stay for stay in moves.may_stay] if random_ties else list(moves.may_flip)
-        self._reads = [frozenset([position, *unit.reads]) for position, unit in enumerate(units)]
+        # The neurons that each escape depends on, those that it added last.
+        self.reads = [dict.fromkeys([position, *unit.reads]) for position, unit in enumerate(units)]
+
+    def approach(self, position: int, number: int) -> int:
+        """The literal for: a tie at this neuron leads to that escape."""
+        check_time("following ties")
+        return self.moves.after_free_flip(position, self.literals[number])
 
     def extend(self, position: int, earlier: int) -> int:
         confirm(0 <= position < len(self.moves.bits) and earlier >= 0, "an escape is malformed")
-        self.literals.append(self.moves.after_free_flip(position, self.literals[earlier]))
-        self._reads.append(self._reads[earlier] | self._reads[position])
+        self.literals.append(self.approach(position, earlier))
+        self.reads.append(self.reads[earlier] | self.reads[position])
         return self.literals[-1]
 
-    def approaches(self, number: int, among: Set[int] | None = None) -> dict[int, int]:
-        """For each neuron that an escape depends on, the literal for: a tie there leads to the escape."""
-        check_time("following ties")
-        literal, reads = self.literals[number], self._reads[number]
-        positions = sorted(reads if among is None else reads & among)
-        return {position: self.moves.after_free_flip(position, literal) for position in positions}
+    def approached(self, tying: Set[int]) -> int:
+        """True wherever a tie leads to an escape. Outside `tying`, any tie counts."""
+        others = [free for position, free in enumerate(self.moves.free) if position not in tying]
+        ties = [
+            self.approach(at, number) for number, own in enumerate(self.reads) for at in own if at in tying
+        ]
+        return self.moves.circuit.any_of([*others, *ties])
 
     def none(self) -> int:
         return -self.moves.circuit.any_of(self.literals)

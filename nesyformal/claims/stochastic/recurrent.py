@@ -63,7 +63,7 @@ def not_layered(moves: Moves) -> int:
 
 def require(context: Context, description: Mapping[str, Any], complete: bool) -> None:
     """That the described states recur, and if `complete`, that no others do."""
-    moves, circuit = Moves.of(context), context.circuit
+    moves = Moves.of(context)
     confirm(description["method"] in COMPLETE or not complete, "the limit states are not all described")
     if description["method"] == "trap":
         context.impossible(*trap(moves, description))
@@ -73,8 +73,7 @@ def require(context: Context, description: Mapping[str, Any], complete: bool) ->
         context.impossible(not_layered(moves))
     elif description["method"] == "escapes":
         escapes = Escapes.listed(moves, description["escapes"])
-        ties = [tie for number in range(len(escapes.literals)) for tie in escapes.approaches(number).values()]
-        context.impossible(escapes.none(), circuit.any_of(ties))
+        context.impossible(escapes.none(), escapes.approached(set(description["tying"])))
 
 
 class AtRest(FiniteDynamics):

@@ -1,4 +1,7 @@
-"""The approximate solutions that `claims.stochastic.enclosure` turns into bounds, by restarted GMRES."""
+"""The approximate solutions that `claims.stochastic.enclosure` turns into bounds, by restarted GMRES.
+
+SciPy's is not used because importing it takes as long as solving a chain of 14 neurons.
+"""
 
 from collections.abc import Callable
 

@@ -13,14 +13,14 @@ from nesyformal.networks.stochastic import Bits, StochasticNetwork
 
 _RUNS = 12
 _SWEEPS = 30
-_REPAIRS = 60  # of one run's guess at its moving neurons
+_REPAIRS = 20  # of one run's guess at its moving neurons
 
 
-def traps(moves: Moves) -> Iterator[dict[str, Any]]:
+def traps(moves: Moves) -> Iterator[dict[str, Any] | None]:
+    """What each run finds."""
     random = Random(0)
     for _ in range(_RUNS):
-        if found := _trap_after(moves, tuple(random.getrandbits(1) for _ in moves.bits), random):
-            yield found
+        yield _trap_after(moves, tuple(random.getrandbits(1) for _ in moves.bits), random)
 
 
 def _trap_after(moves: Moves, start: Bits, random: Random) -> dict[str, Any] | None:
