@@ -74,7 +74,7 @@ class Result:
     def _repr_html_(self) -> str:
         from nesyformal.report.html import fragment
 
-        return fragment(self)
+        return fragment([self])
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -93,6 +93,18 @@ class Result:
             "arithmetic": self.arithmetic,
             "notes": list(self.notes),
         }
+
+
+class Results(list[Result]):
+    """A list that prints, and shows itself in a notebook, as a report."""
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self))
+
+    def _repr_html_(self) -> str:
+        from nesyformal.report.html import fragment
+
+        return fragment(self)
 
 
 def fraction_text(value: Fraction) -> str:

@@ -93,7 +93,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _read(path: str, counterexamples: int | None) -> Theory:
     with Progress(f"reading {printable(path)}"):
-        theory = load_theory(path)
+        try:
+            theory = load_theory(path)
+        except MemoryError:
+            raise InputError("memory ran out while reading it", "split the theory", path) from None
     for claim in theory.claims:
         claim.counterexamples = min(counterexamples or claim.counterexamples, MAX_COUNTEREXAMPLES)
     return theory

@@ -12,7 +12,7 @@ from nesyformal.catalogue import validate
 from nesyformal.errors import InputError
 from nesyformal.exact import exact
 from nesyformal.formats.files import read_source, write_atomically
-from nesyformal.formats.network_file import read_network
+from nesyformal.formats.network_file import load_network, read_network
 from nesyformal.formats.table import Table
 from nesyformal.formats.theory_writer import as_toml
 from nesyformal.logic.knowledge import Source
@@ -48,10 +48,22 @@ _MEANINGS = {
     "neural-model": "Whatever the network settles on satisfies the rules.",
     "semantic-encoding": "What the network settles on stands for exactly the models of the rules.",
     "one-step": "From every state, the network computes the rules' immediate consequences.",
+    "classifier": "The network accepts exactly what the formula does, up to a size.",
     "fidelity": "The network satisfies the rules to at least this degree.",
 }
-_SYNTAX = {"program": r":-|\.\s*$", "fuzzy": r"^\s*\[", "penalty": r"^\s*([\d./]+|inf)\s*:"}
-_ENCODERS = {"program": "core", "penalty": "hopfield"}
+_SYNTAX = {
+    "program": r":-|\.\s*$",
+    "fuzzy": r"^\s*\[",
+    "penalty": r"^\s*([\d./]+|inf)\s*:",
+    "first-order": r"\b(forall|exists|majority)\b.*:|[∀∃]",
+}
+_LOGIC_BY_SUFFIX = {".cnf": "propositional", ".dimacs": "propositional", ".csv": "dataset"}
+_LOGIC_BY_FAMILY = {"graphs": "foc2", "strings": "majority"}
+_SIZE_BY_FAMILY = {"graphs": {"max_nodes": 5}, "strings": {"max_length": 16}}
+_ENCODERS = {"program": "core", "penalty": "hopfield", "propositional": "hopfield"}
+_ENCODERS |= dict.fromkeys(["foc2", "graded-modal"], "gnn")
+_CHECKPOINTS = (".pt", ".pth", ".ckpt", ".pkl", ".h5", ".keras", ".safetensors", ".joblib")
+_REAL_INPUTS = "Inputs are 0 or 1. For a real one, add bounds = { name = [low, high] } under [network]."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -62,6 +74,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", metavar="THEORY.toml", help="the file to write (default theory.toml)"
     )
     parser.add_argument("--logic", help="of the rules (default: told from their syntax)")
+    parser.add_argument("--domain", nargs="+", metavar="NAME", help="the objects of first-order rules")
     parser.add_argument(
         "--encoder", metavar="METHOD", help="what makes a network of the rules, if none is given"
     )
@@ -97,6 +110,10 @@ def _by_role(paths: list[str]) -> dict[str, str]:
             raise InputError(
                 "there is no such file", "give a network or rules, and name the new file with -o", path
             )
+        if path.lower().endswith(_CHECKPOINTS):
+            raise InputError(
+                "a saved model is not read, as loading one can run code", "export it to ONNX", path
+            )
         if role in files:
             raise InputError(f"both {files[role]!r} and {path!r} would be the {role}", "give one of them")
         files[role] = path
@@ -108,6 +125,7 @@ def _refuse_idle_options(arguments: argparse.Namespace, files: dict[str, str]) -
     needs = dict.fromkeys(("inputs", "outputs", "threshold"), (is_onnx, "an .onnx model"))
     needs |= {
         "logic": ("rules" in files, "rules"),
+        "domain": ("rules" in files, "rules"),
         "encoder": (files.keys() == {"rules"}, "rules without a network"),
     }
     for option, (met, what) in needs.items():
@@ -119,14 +137,15 @@ def _theory_text(
     arguments: argparse.Namespace, files: dict[str, str], folder: str
 ) -> tuple[str, Sequence[str]]:
     """The files are read as `check` will read them, since the claims depend on what they hold."""
-    logic = arguments.logic or (_logic_of(files["rules"]) if "rules" in files else None)
+    logic = arguments.logic or (_logic_of(files, bool(arguments.domain)) if "rules" in files else None)
     tables = {"network": _network_table(arguments, files, logic)}
     knowledge = None
     try:
         if logic:
-            tables["knowledge"] = {"logic": logic, "file": files["rules"]}
+            options = {"domain": _names(arguments.domain, "", 0)} if arguments.domain else {}
+            tables["knowledge"] = {"logic": logic, "file": files["rules"], **options}
             source = read_source(files["rules"])
-            knowledge = plugins.load("formats.logics", logic, "logic").read(source, Table({}, source))
+            knowledge = plugins.load("formats.logics", logic, "logic").read(source, Table(options, source))
         theory = Theory(read_network(Table(tables["network"], Source("")), knowledge), knowledge)
         _refuse_unmatched_atoms(theory, tables["network"])
         claims = _claims(theory, "encoder" in tables["network"])
@@ -137,7 +156,7 @@ def _theory_text(
         if "file" in table:
             path = os.path.relpath(os.path.realpath(table["file"]), os.path.realpath(folder))
             table["file"] = path.replace(os.sep, "/")
-    return as_toml(tables) + claims, theory.reading.notes
+    return as_toml(tables, _REAL_INPUTS * ("inputs" in tables["network"])) + claims, theory.reading.notes
 
 
 def _network_table(arguments: argparse.Namespace, files: dict[str, str], logic: str | None) -> dict[str, Any]:
@@ -157,13 +176,20 @@ def _network_table(arguments: argparse.Namespace, files: dict[str, str], logic: 
     return {key: value for key, value in network.items() if value is not None}
 
 
-def _logic_of(path: str) -> str:
-    if path.lower().endswith((".cnf", ".dimacs")):
-        return "propositional"
+def _logic_of(files: dict[str, str], has_domain: bool) -> str:
+    path = files["rules"]
+    if logic := _LOGIC_BY_SUFFIX.get(os.path.splitext(path)[1].lower()):
+        return logic
+    if has_domain:
+        return "first-order"
     text = re.sub(r"[%#].*", "", read_source(path).text)
-    return next(
-        (logic for logic, mark in _SYNTAX.items() if re.search(mark, text, re.MULTILINE)), "propositional"
-    )
+    logic = next((name for name, mark in _SYNTAX.items() if re.search(mark, text, re.M)), "propositional")
+    if logic != "first-order":
+        return logic
+    network = load_network(files["network"]) if files.get("network", "").lower().endswith(".json") else None
+    if logic := _LOGIC_BY_FAMILY.get(getattr(network, "family", "")):
+        return logic
+    raise InputError("the rules have quantifiers", "give their --domain, or --logic foc2 for graphs", path)
 
 
 def _names(given: list[str] | None, stem: str, count: int) -> list[str]:
@@ -175,8 +201,9 @@ def _names(given: list[str] | None, stem: str, count: int) -> list[str]:
 
 def _refuse_unmatched_atoms(theory: Theory, network: dict[str, Any]) -> None:
     """An ONNX file does not name its columns, and a guess at their order would check another claim."""
-    if "inputs" in network and theory.stated_knowledge and theory.network:
-        atoms = theory.stated_knowledge.mentioned_atoms()
+    knowledge = theory.stated_knowledge
+    if "inputs" in network and knowledge and theory.network and knowledge.logic != "dataset":
+        atoms = knowledge.mentioned_atoms()
         if missing := [atom for atom in atoms if atom not in theory.network.visible]:
             names = f"its inputs are {', '.join(network['inputs'])} and its outputs {', '.join(network['outputs'])}"
             cause = f"the model has no column for {listed(missing, len(missing))}: {names}"
@@ -185,22 +212,23 @@ def _refuse_unmatched_atoms(theory: Theory, network: dict[str, Any]) -> None:
 
 def _claims(theory: Theory, encoded: bool) -> str:
     """The likeliest claims, and in comments the others that can be made of this network and logic."""
-    possible = {}
+    possible, refusals = {}, []
     for kind in _MEANINGS:
         options: dict[str, Any] = {"at_least": 1} if kind == "fidelity" else {}
+        options |= _SIZE_BY_FAMILY.get(getattr(theory.network, "family", ""), {})
         theory.claims = [Claim(kind, **options)]
         try:
             validate(theory)
             possible[kind] = as_toml({"claims": [{"kind": kind, **options}]})
         except InputError as error:
-            refusal = error
+            refusals.append(error)
     if not possible:
-        raise refusal
+        raise refusals[0]
     is_program = theory.stated_knowledge is not None and theory.stated_knowledge.logic == "program"
     wanted = (
         ["one-step"] * encoded
         + ["semantic-encoding"] * is_program
-        + ["neural-model", "fidelity", "converges"]
+        + ["classifier", "neural-model", "fidelity", "converges"]
     )
     chosen = next(kind for kind in (*wanted, *possible) if kind in possible)
     text = f"\n# {_MEANINGS[chosen]}\n{possible.pop(chosen)}"

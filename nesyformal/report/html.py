@@ -49,9 +49,7 @@ def render(results: Sequence[Result], errors: Sequence[InputError] = ()) -> str:
     role, summary = wording.summary(results, errors)
     body = ["<h1>nesyformal report</h1>", f'<p class="summary {role}">{text(summary)}</p>']
     body += [f'<p class="claim">{_badge("error", "unexpected")} {text(error)}</p>' for error in errors]
-    theories = [
-        list(group) for _, group in groupby(results, key=lambda result: (result.theory, id(result.subject)))
-    ]
+    theories = _by_theory(results)
     for number, group in enumerate(theories if len(theories) > 1 else ()):
         role, summary = wording.summary(group, ())
         link = f'<a href="#theory-{number}">{text(group[0].theory or "theory")}</a>'
@@ -59,16 +57,7 @@ def render(results: Sequence[Result], errors: Sequence[InputError] = ()) -> str:
         body.append(f'<div>{_badge(word, role)} {link} <span class="label">{text(summary)}</span></div>')
     for number, group in enumerate(theories):
         body.append(f'<h2 id="theory-{number}">{text(group[0].theory or "theory")}</h2>')
-        notes = dict.fromkeys(
-            note for result in group for note in result.notes if note in _theory_notes(result)
-        )
-        body += _labelled(("note", note) for note in notes)
-        body += [
-            _claim(replace(each, notes=[note for note in each.notes if note not in notes])) for each in group
-        ]
-        body.append(_knowledge(group[0]))
-        if not any(result.counterexample for result in group):
-            body.append(_figures(group[0], unfolded=len(theories) == 1))
+        body += _theory(group, unfolded=len(theories) == 1)
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
         """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">\n"""
@@ -79,14 +68,32 @@ def render(results: Sequence[Result], errors: Sequence[InputError] = ()) -> str:
     )
 
 
-def fragment(result: Result) -> str:
+def fragment(results: Sequence[Result]) -> str:
     """The extra classes stop a notebook from typesetting names that hold a $."""
-    body = _claim(result) + ("" if result.counterexample else _figures(result, unfolded=False))
-    return f'<div class="nesyformal tex2jax_ignore mathjax_ignore"><style>{_STYLE}</style>{body}</div>'
+    theories, body = _by_theory(results), []
+    for group in theories:
+        body += [f"<h2>{text(group[0].theory or 'theory')}</h2>"] if len(theories) > 1 else []
+        body += _theory(group, unfolded=False)
+    return (
+        f'<div class="nesyformal tex2jax_ignore mathjax_ignore"><style>{_STYLE}</style>{"".join(body)}</div>'
+    )
 
 
-def _theory_notes(result: Result) -> Sequence[str]:
-    return result.subject.reading.notes if result.subject else ()
+def _by_theory(results: Sequence[Result]) -> list[list[Result]]:
+    return [list(group) for _, group in groupby(results, key=lambda each: each.theory or id(each.subject))]
+
+
+def _theory(results: list[Result], unfolded: bool) -> Iterator[str]:
+    """Its notes on names come once, and not under each claim."""
+    first = results[0]
+    of_theory = first.subject.reading.notes if first.subject else ()
+    notes = [note for note in of_theory if any(note in result.notes for result in results)]
+    yield from _labelled(("note", note) for note in notes)
+    for result in results:
+        yield _claim(replace(result, notes=[note for note in result.notes if note not in notes]))
+    yield _knowledge(first)
+    if not any(result.counterexample for result in results):
+        yield _figures(first, unfolded)
 
 
 def _badge(word: str, role: str) -> str:

@@ -17,7 +17,7 @@ from nesyformal.theory import Theory
 
 _MAX_NEURONS, _MAX_LABELS = 30, 36
 _DEPTH = 3  # of a neighbourhood: an atom, its output unit, its rules and their bodies
-_MAX_PORTS = 12
+_MAX_PORTS, _MAX_LAYERS = 12, 5
 _NAME_WIDTH = 32
 
 
@@ -26,6 +26,8 @@ def network_diagram(theory: Theory, counterexample: Counterexample | None) -> Di
     network, counterexample = theory.network, counterexample or Counterexample()
     if {"nodes", "edges", "labels", "node"} <= counterexample.details.keys():
         return _input_graph(counterexample.details)
+    if network is not None and hasattr(network, "family"):
+        return _layers(network.to_table(), counterexample.details)
     words = blamed(counterexample, theory)
     neurons = getattr(network, "neurons", None)
     if isinstance(neurons, Mapping) and all(isinstance(neuron, Neuron) for neuron in neurons.values()):
@@ -50,6 +52,27 @@ def _input_graph(found: Mapping[str, Any]) -> Diagram:
         diagram.nodes.append(Node(lines, ACTIVE if labels else WHITE, node == found["node"], column=column))
     diagram.edges = [Edge(first, second, directed=False) for first, second in found["edges"]]
     return diagram
+
+
+def _layers(table: Mapping[str, Any], found: Mapping[str, Any]) -> Diagram:
+    """A graph network or a transformer, with the string that it gets wrong."""
+    wrong = "string" in found
+    inputs = ", ".join(table.get("embedding") or table.get("labels", ()))
+    first = [str(found["string"])] if wrong else ["tokens" if "embedding" in table else "labels", inputs]
+    nodes = [Node([clipped(line, _NAME_WIDTH) for line in first], marked=wrong, square=True)]
+    layers = table.get("layers", ())
+    for number, layer in enumerate(layers[:_MAX_LAYERS], 1):
+        parts = [f"{head.get('attention', 'softmax')} attention" for head in layer.get("heads", ())]
+        parts += [f"{layer.get('aggregation')} of neighbours"] * ("neighbours" in layer)
+        parts += [f"{layer.get('pooling')} of all nodes"] * ("readout" in layer)
+        parts += [layer["activation"]] if "activation" in layer else []
+        times = f" ×{layer['repeat']}" if layer.get("repeat", 1) > 1 else ""
+        nodes.append(Node([f"layer {number}{times}", *dict.fromkeys(parts)], NEUTRAL, square=True))
+    if len(layers) > _MAX_LAYERS:
+        nodes.append(Node([counted(len(layers) - _MAX_LAYERS, "more layer")], dashed=True))
+    nodes.append(Node(["output" + f" = {shown(found.get('network'))}" * wrong], marked=wrong))
+    edges = [Edge(number, number + 1) for number in range(len(nodes) - 1)]
+    return Diagram("Network", ["Red: the counterexample."] * wrong, nodes, edges)
 
 
 def _wiring(network: Any, counterexample: Counterexample, named: list[str]) -> Diagram:

@@ -15,7 +15,7 @@ from nesyformal.errors import InputError, Undecided
 from nesyformal.evidence.certificate import Certificate, Proof, write_certificate
 from nesyformal.formats.files import FilePath
 from nesyformal.formats.theory_file import find_theories, load_theory
-from nesyformal.results import Result
+from nesyformal.results import Result, Results
 from nesyformal.runner import proof_folder
 from nesyformal.runner.decide import DEFAULT_TIMEOUT, decide, decide_with_proof, labelled, search_of
 from nesyformal.runner.sweep import sweep
@@ -51,7 +51,7 @@ def check(
     paths = [source for source in sources if isinstance(source, str)]
     settled = sweep(paths, timeout, jobs) if proofs is None and scheduler is None else {}
     loaded = [(settled.get(each) or load_theory(each)) if isinstance(each, str) else each for each in sources]
-    results = []
+    results = Results()
     with closing(check_claims(loaded, timeout, jobs, proofs, scheduler)) as outcomes:
         for outcome in outcomes:
             if isinstance(outcome, InputError):

@@ -199,3 +199,12 @@ def test_a_graph_network_is_drawn_as_its_counterexample_graph():
     assert [node.lines[0] for node in diagram.nodes if node.marked] == [str(found["node"])]
     assert sum(node.lines[1:] == ["red"] for node in diagram.nodes) == 2
     assert "<polygon" not in diagram.svg() and diagram.svg() in result._repr_html_()
+
+
+def test_the_list_from_check_shows_itself_in_a_notebook():
+    results = nesyformal.check([THEORIES / "strings" / "fixed_margin.toml", THEORIES / "paper"])
+    shown = unescape(results._repr_html_())
+    assert isinstance(results, list) and all(result.reason in shown for result in results)
+    first, *_, last = draw(results[1]).nodes
+    assert first.marked and first.lines[0][:9] == results[1].counterexample.details["string"][:9]
+    assert last.lines == ["output = false"] and shown.count("<svg") > len(results) / 2

@@ -19,6 +19,11 @@ FILES = {
     "rules.txt": "\ufeff# A formula.\r\nc <-> a & b\r\n",
     "typo.txt": "c <-> a & bb\n",
     "weights.txt": "2: a | b\n1: ~b\n",
+    "graph.txt": "exists y: E(x, y) & red(y)\n",
+    "all.txt": "forall x: P(x)\n",
+    "all.bnet": '"P(a)", 1\n"P(b)", 1\n',
+    "and.csv": "a,b,label\n1,1,1\n0,1,0\n",
+    "model.pt": "",
     "bad.lp": "c :- a,, b.\n",
 }
 
@@ -47,6 +52,10 @@ def files(tmp_path, monkeypatch):
         ("and.json", "converges"),
         ("rules.lp", "one-step"),
         ("weights.txt", "neural-model"),
+        ("graph.txt --logic foc2", "classifier"),
+        ("all.txt all.bnet --domain a b", "neural-model"),
+        ("and.csv and.json", "neural-model"),
+        ("and.csv and.onnx --inputs a b", "neural-model"),
         ("rules.lp and.json", "semantic-encoding"),
         ("and.bnet rules.txt", "neural-model"),
         ("and.onnx rules.txt --inputs a,b --outputs c --threshold 0.25", "neural-model"),
@@ -57,7 +66,7 @@ def test_init_writes_a_theory_that_is_proved_and_suggests_valid_claims(words, cl
     results = nesyformal.check("deep/er/t.toml")
     assert results[0].claim == claim and all(results)
     path = Path("deep/er/t.toml")
-    path.write_text(path.read_text().replace("# [[", "[[").replace("# kind", "kind").replace("# at_", "at_"))
+    path.write_text(re.sub(r"(?m)^# (?=\[\[|\w+ = )", "", path.read_text()))
     assert len(nesyformal.load_theory(path).claims) == path.read_text().count("[[claims]]")
 
 
@@ -71,7 +80,9 @@ def test_init_points_out_names_that_do_not_match(capsys):
     [
         ("bad.lp", "bad.lp:1:"),
         ("absent.lp", "no such file"),
-        ("rules.txt", "no default encoder"),
+        ("rules.txt --logic fuzzy", "no default encoder"),
+        ("all.txt all.bnet", "--domain"),
+        ("model.pt", "export it to ONNX"),
         ("and.onnx rules.txt", "--inputs and --outputs"),
         ("and.onnx --inputs a", "error: inputs names 1, but the model has 2"),
         ("and.json --inputs a b", "only for an .onnx model"),

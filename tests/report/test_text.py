@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import subprocess
 import sys
 from fractions import Fraction
@@ -8,12 +9,12 @@ from xml.etree import ElementTree
 import pytest
 
 from nesyformal import Counterexample, InputError, Result
-from nesyformal.report import html, junit
+from nesyformal.report import junit, terminal
 from nesyformal.report.text import describe
 from nesyformal.report.wording import shown
 
 BLINKER = '[network.neurons]\nlamp = { weights = { lamp = -1 } }\n[[claims]]\nkind = "converges"\n'
-RENDERERS = [describe, html.fragment, lambda result: junit.render([result])]
+RENDERERS = [describe, Result._repr_html_, lambda result: junit.render([result])]
 
 
 @pytest.mark.parametrize("render", RENDERERS)
@@ -138,3 +139,11 @@ def test_a_terminal_gets_colour_and_progress_while_a_worker_runs():
     while not screen.endswith(b"END"):
         screen += os.read(ours, 65536)
     assert b"checking claim 1 of 2, 1 s" in screen and b"\r\x1b[K  \x1b[32mproved" in screen
+
+
+def test_a_long_line_wraps_under_itself_whatever_its_colours():
+    line = "  " + terminal.paint("refuted", "unexpected") + "  claim: " + "word " * 30 + "end"
+    rows = list(terminal.wrapped(line, 40, 11))
+    widths = [len(re.sub(r"\x1b.*?m", "", row)) for row in rows]
+    assert " ".join(rows).split() == line.split() and all(35 < width <= 40 for width in widths[:-1])
+    assert all(row.startswith(" " * 11) for row in rows[1:])

@@ -173,7 +173,7 @@ def test_the_example_passes_and_catches_the_bug_that_it_names(tmp_path):
     example = Path(__file__).resolve().parents[2] / "examples" / "encoder_under_test"
     for file in example.glob("*.py"):
         Path(file.name).write_text(file.read_text().replace("]] += 1", "]] = 1"))
-    command = [sys.executable, "-m", "pytest", "-q", "-k", "consequences or ship"]
+    command = [sys.executable, "-m", "pytest", "-q", "-Werror", "-k", "consequences or ship"]
     ran = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert "a :- a, a." in ran.stdout and "1 failed, 1 passed" in ran.stdout
 
