@@ -11,11 +11,15 @@ from operator import neg
 TRUE = 1
 FALSE = -1
 
+Term = tuple[int, int]  # a weight and a literal
+Sum = tuple[list[Term], int]  # true when the positive weights of the true literals reach the bound
+
 
 class Circuit:
     def __init__(self) -> None:
         self.operands: list[tuple[int, ...]] = [(), ()]  # by node; empty for inputs and TRUE
         self.input_names: dict[int, str] = {}
+        self.sums: dict[int, Sum] = {}  # what some gates are known to compute
         self._inputs: dict[str, int] = {}
         self._gates: dict[tuple[int, ...], int] = {}
 
@@ -61,6 +65,16 @@ class Circuit:
             return then
         return self.any_of((self.all_of((condition, then)), self.all_of((-condition, otherwise))))
 
+    def note_sum(self, literal: int, terms: list[Term], bound: int) -> None:
+        """Remember that `literal` is this sum. A note changes no gate, only how fast tables read it."""
+        bound -= sum(weight for weight, term in terms if term == TRUE)
+        terms = [(weight, term) for weight, term in terms if abs(term) != TRUE]
+        node, total = abs(literal), sum(weight for weight, _ in terms)
+        if self.operands[node] and 0 < bound <= total and all(abs(term) < node for _, term in terms):
+            if literal < 0:
+                terms, bound = [(weight, -term) for weight, term in terms], total - bound + 1
+            self.sums.setdefault(node, (terms, bound))
+
     def cone(self, roots: Iterable[int], known: Iterable[int] = ()) -> list[int]:
         """The gates and inputs that `roots` depend on, operands first, stopping at the nodes in `known`."""
         seen: set[int] = set()
@@ -71,10 +85,11 @@ class Circuit:
         seen.discard(TRUE)
         return sorted(seen)
 
-    def rewrite(self, root: int, image: dict[int, int]) -> int:
+    def rewrite(self, root: int, image: dict[int, int], keep_sums: bool = False) -> int:
         """`root` with literals replaced as in `image`, which holds both signs and gains each node visited.
 
-        An input that `image` lacks stays itself.
+        An input that `image` lacks stays itself. `keep_sums` needs an image that replaces only inputs, and
+        never changes its mind about one.
         """
         pending = [root]
         while pending:
@@ -90,6 +105,10 @@ class Circuit:
             replacement = self.all_of([image[operand] for operand in operands]) if operands else node
             image[node] = replacement
             image[-node] = -replacement
+            if keep_sums and node in self.sums:
+                terms, bound = self.sums[node]
+                if all(term in image for _, term in terms):
+                    self.note_sum(replacement, [(weight, image[term]) for weight, term in terms], bound)
         return image[root]
 
     def evaluate(

@@ -20,12 +20,12 @@ class Stepper:
         self.width = len(bits)
         self._gates = GateArrays(circuit, bits, nexts)
         self._values = bytearray(b"\1" * self._gates.slots)
-        self._cost = len(self._gates.operands) + self._gates.slots + len(bits)
+        self.cost = len(self._gates.operands) + self._gates.slots + len(bits)
         self._work = 0
 
     def following(self, state: bytes, count: int) -> bytes:
         """The next `count` states, joined."""
-        self._work += count * self._cost
+        self._work += count * self.cost
         states = bytearray(state) + bytes(count * self.width)
         kernel = _run if self._work < _INTERPRETED_WORK else compiled(_run)
         kernel(self._gates.ends, self._gates.operands, self._gates.roots, self._values, states, count)
@@ -37,7 +37,7 @@ class Stepper:
         seen = {state: 0}
         while len(seen) <= limit:
             check_time("following a state to its cycle")
-            count = min(len(seen) // 4 + 1, 10**8 // self._cost + 1)
+            count = min(len(seen) // 4 + 1, 10**8 // self.cost + 1)
             block = self.following(state, count)
             for step in range(count):
                 state = block[step * self.width : (step + 1) * self.width]

@@ -9,11 +9,10 @@ from collections import deque
 from collections.abc import Iterable
 from itertools import accumulate
 
-from nesyformal.circuit.gates import FALSE, TRUE, Circuit
-
-Term = tuple[int, int]  # a weight and a literal
+from nesyformal.circuit.gates import FALSE, TRUE, Circuit, Term
 
 _DIAGRAM_NODES_PER_WEIGHT_BIT = 60
+_WIDE = 8
 
 
 def at_least(circuit: Circuit, terms: Iterable[Term], bound: int) -> int:
@@ -40,7 +39,10 @@ def at_least(circuit: Circuit, terms: Iterable[Term], bound: int) -> int:
         return circuit.any_of(literal for _, literal in positive)
     if total - lightest < bound:
         return circuit.all_of(literal for _, literal in positive)
-    return _diagram(circuit, positive, bound) or _exceeds(circuit, binary_sum(circuit, positive), bound - 1)
+    gate = _diagram(circuit, positive, bound) or _exceeds(circuit, binary_sum(circuit, positive), bound - 1)
+    if len(positive) >= _WIDE:
+        circuit.note_sum(gate, positive, bound)
+    return gate
 
 
 def _diagram(circuit: Circuit, terms: list[Term], bound: int) -> int | None:

@@ -1,15 +1,18 @@
-"""Satisfiability of a circuit's literal: a truth table if it is small, then random trials, then SAT."""
+"""Satisfiability of a circuit's literal: a truth table if it is small, then random trials, then SAT and splitting."""
 
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain, compress
 from random import Random
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary, proxy
 
 from nesyformal.circuit import FALSE, TRUE, Circuit
+from nesyformal.circuit.cases import true_cases
 from nesyformal.circuit.tables import LANE_INPUTS, table_blocks
 from nesyformal.clock import check_time, cores
+from nesyformal.engines.splitting import FEW_INPUTS, mostly_sums, splitting_order
 from nesyformal.errors import Undecided, confirm
 from nesyformal.obligations import Evidence, Unsatisfiable
 
@@ -25,6 +28,9 @@ _TABLE_WORK_PER_CONFLICT = 200
 _TRIALS = 256
 _MANY_CASES = 64
 _CONFLICTS_ALONE = 20_000  # before the other cores are called in
+_TURN_CONFLICTS = 4_000  # what a turn of SAT and splitting together is worth
+_TURN_SLICES = 15
+_SLOW_TO_LOAD = 10_000  # gates that take the SAT solver as long as numba takes to start
 _BY_TABLE = Evidence({"method": "table"})
 
 
@@ -72,6 +78,12 @@ class Solver:
         table_effort = math.inf if work is None else _conflicts_worth(work, cone)
         effort = min(table_effort, conflicts or math.inf)
         sat = self.sat
+        few = len(inputs) <= FEW_INPUTS
+        if (few or effort > _TURN_CONFLICTS) and mostly_sums(self.circuit, goal, cone):
+            try:
+                return self._take_turns(goal, inputs, cone, effort if few else _TURN_CONFLICTS)
+            except TooHard:
+                effort = 1 if few else effort
         answer = _solve(sat, goal, int(min(effort, _CONFLICTS_ALONE)))
         if answer is None and self.certifying and effort > _CONFLICTS_ALONE:
             sat = _logging_solver(self.circuit, goal)
@@ -90,6 +102,23 @@ class Solver:
         if found is None and sat is not self.sat:
             self.evidence[goal] = _BY_TABLE if answer is None else sat.refutation()
         return found
+
+    def _take_turns(self, goal: int, inputs: list[int], cone: list[int], effort: float) -> Assignment | None:
+        """Splitting is far better than SAT at wide sums, and far worse at all else, so they alternate."""
+        order = splitting_order(self.circuit, goal)
+        cases = true_cases(self.circuit, goal, order)
+        sat_turn = _TURN_SLICES // 3 if len(cone) > _SLOW_TO_LOAD else 0
+        for number, case in enumerate(chain([None], cases)):
+            if case is not None:
+                return dict.fromkeys(set(compress(order, case)).intersection(inputs), 1)
+            is_sat_turn = number % _TURN_SLICES == sat_turn
+            if is_sat_turn and (answer := _solve(self.sat, goal, _TURN_CONFLICTS // 4)) is not None:
+                return dict.fromkeys(self.sat.true_inputs().keys() & inputs, 1) if answer else None
+            if number * _TURN_CONFLICTS > effort * _TURN_SLICES:
+                raise TooHard("splitting ran out of effort")
+        names = [self.circuit.input_names[node] for node in order]
+        self.evidence[goal] = Evidence({"method": "cases", "order": names})
+        return None
 
     def _enumerate(self, goal: int, inputs: list[int], cone: list[int]) -> Assignment | None:
         for lanes, (hits,) in table_blocks(self.circuit, [goal], inputs, cone):

@@ -1,6 +1,7 @@
 """Checks that a DIMACS file says what the obligation says, and that its DRAT proof refutes it."""
 
 from nesyformal.circuit import Circuit
+from nesyformal.circuit.cases import true_cases
 from nesyformal.circuit.tables import table_blocks
 from nesyformal.errors import confirm
 from nesyformal.evidence.drat import refutes
@@ -16,6 +17,10 @@ def verify(obligation: Unsatisfiable, evidence: Evidence) -> None:
         inputs = [node for node in cone if not circuit.operands[node]]
         blocks = table_blocks(circuit, [goal], inputs, cone)
         confirm(not any(hits for _, (hits,) in blocks), "the truth table has a true row")
+        return
+    if evidence.data["method"] == "cases":
+        cases = true_cases(circuit, goal, [circuit.input(name) for name in evidence.data["order"]])
+        confirm(all(case is None for case in cases), "the truth table has a true row")
         return
     cnf = read_dimacs(Source(evidence.files["cnf"].decode(), "the DIMACS file"))
     _derive(circuit, goal, evidence.data["inputs"], cnf.clauses)

@@ -3,16 +3,23 @@
 from collections.abc import Mapping
 from typing import Any
 
+from nesyformal.claims.finite.energy import converges_by_energy
 from nesyformal.claims.finite.limit_set import limit_set_of
 from nesyformal.claims.finite.replay import replay
 from nesyformal.claims.finite.system import system_of
 from nesyformal.context import Context
 from nesyformal.errors import confirm
+from nesyformal.networks.base import FiniteDynamics
 from nesyformal.results import Result, refuted
 from nesyformal.theory import Claim
 
 
 def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result:
+    if "energy" in argument:
+        network = context.theory.network
+        assert isinstance(network, FiniteDynamics)
+        confirm(converges_by_energy(network), "the weights have no energy that falls")
+        return Result("proved", "the weights are symmetric, and an energy falls until N fixes the state")
     system = system_of(context, argument["shapes"])
     if "cycles" in argument:
         cycles = [replay(system, stored) for stored in argument["cycles"]]

@@ -5,16 +5,18 @@ k-th successors of the states that meet it cover X_inf. A *cover* names k and th
 
 - always, that the `upstream` bits, which no cycle feeds, have settled to their function of the held bits;
 - with `table`, that those bits, which read no others, are on a cycle of their explicit successor table;
+- with `energy`, that the state is back after one or two updates, as symmetric weights guarantee;
 - with `converges`, a cover that shows convergence, that the state is a fixed point of N.
 """
 
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from nesyformal.circuit import Circuit
 from nesyformal.circuit.gates import substitution
-from nesyformal.circuit.tables import LANE_INPUTS, from_table, table_blocks
+from nesyformal.circuit.tables import from_table
+from nesyformal.claims.finite.energy import energy_period
 from nesyformal.claims.finite.system import System, advanced, system_of
 from nesyformal.context import Context
 from nesyformal.errors import confirm
@@ -45,7 +47,7 @@ class LimitSet:
         bits, nexts, rewrite = self.system.bits, self.system.nexts, self.circuit.rewrite
         confirm(min(order, default=0) >= 0, "the ranking names an unknown bit")
         for position in order:
-            value = rewrite(nexts[position], image)
+            value = rewrite(nexts[position], image, keep_sums=True)
             confirm(bits[position] not in image, "the ranking puts a bit after one that reads it")
             image[bits[position]], image[-bits[position]] = value, -value
 
@@ -84,11 +86,26 @@ class LimitSet:
         """True on just those limit states that N moves."""
         return -self.returns(self.system.network.steps, self.core)
 
+    @cached_property
+    def energy_period(self) -> int | None:
+        """A number of updates after which every limit state is back, if the core's weights show one."""
+        ends = [end for _, end in self.system.spans]
+        return energy_period(self.system.network, [bisect_right(ends, position) for position in self.core])
+
     def on_cycle(self, positions: Sequence[int]) -> int:
+        from nesyformal.claims.finite.successors import periodic_states, successor_table
+
         key = tuple(positions)
         if key not in self._tables:
-            bits = [self.system.bits[position] for position in positions]
-            self._tables[key] = _periodic(self.circuit, bits, self.after(bits, 1))
+            circuit, bits = self.circuit, [self.system.bits[position] for position in positions]
+            nexts = self.after(bits, 1)
+            closed = set(bits).issuperset(node for node in circuit.cone(nexts) if not circuit.operands[node])
+            confirm(
+                closed and len(set(bits)) == len(bits) <= MAX_TABLE_BITS,
+                "the table's bits are not a closed system",
+            )
+            periodic = periodic_states(successor_table(circuit, bits, nexts))
+            self._tables[key] = from_table(circuit, periodic.tobytes(), bits)
         return self._tables[key]
 
     def reaching(self, goal: int, cover: Cover) -> int:
@@ -96,6 +113,9 @@ class LimitSet:
         conditions = [*self.settle([self.system.valid]), *self.after([goal], cover["depth"])]
         if "table" in cover:
             conditions.append(self.on_cycle(cover["table"]))
+        if "energy" in cover:
+            confirm(self.energy_period, "the core's weights are not symmetric")
+            conditions.append(self.returns(self.energy_period or 0))
         if "converges" in cover:
             conditions.append(self.returns(self.system.network.steps))
         return self.circuit.all_of(conditions)
@@ -105,29 +125,6 @@ class LimitSet:
         if "converges" in cover:
             self.exclude(context, self.unstable, cover["converges"])
         context.impossible(self.reaching(goal, cover))
-
-
-def _periodic(circuit: Circuit, bits: list[int], nexts: list[int]) -> int:
-    """Squaring the successor map n times gives its 2^n-th power, whose image is the periodic states."""
-    import numpy
-
-    cone = circuit.cone(nexts)
-    closed = set(bits).issuperset(node for node in cone if not circuit.operands[node])
-    confirm(
-        closed and len(set(bits)) == len(bits) <= MAX_TABLE_BITS, "the table's bits are not a closed system"
-    )
-    rows = 1 << min(len(bits), LANE_INPUTS)
-    successors = numpy.zeros((2 ** len(bits) // rows, rows), numpy.int32)
-    for block, (_, columns) in zip(successors, table_blocks(circuit, nexts, bits, cone), strict=True):
-        for position, lanes in enumerate(columns):
-            packed = numpy.frombuffer(lanes.to_bytes((rows + 7) // 8, "little"), numpy.uint8)
-            block |= numpy.unpackbits(packed, count=rows, bitorder="little").astype(numpy.int32) << position
-    power = successors.ravel()
-    for _ in bits:
-        power = power[power]
-    periodic = numpy.zeros(len(power), numpy.uint8)
-    periodic[power] = 1
-    return from_table(circuit, periodic.tobytes(), bits)
 
 
 def limit_set_of(context: Context, argument: Mapping[str, Any]) -> LimitSet:

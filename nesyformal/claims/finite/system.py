@@ -81,7 +81,9 @@ def advanced(circuit: Circuit, literals: Sequence[int], shift: dict[int, int], u
     current = list(literals)
     for _ in range(updates):
         check_time("unrolling the network")
-        current = [shift.get(literal) or circuit.rewrite(literal, shift) for literal in current]
+        current = [
+            shift.get(literal) or circuit.rewrite(literal, shift, keep_sums=True) for literal in current
+        ]
     return current
 
 

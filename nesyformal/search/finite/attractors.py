@@ -2,15 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice, pairwise
 from random import Random
 
 from nesyformal.circuit import TRUE
+from nesyformal.circuit.cases import true_cases
+from nesyformal.circuit.tables import LANE_INPUTS
+from nesyformal.claims.finite.limit_set import MAX_TABLE_BITS
 from nesyformal.claims.finite.system import FROM_TEXT, System
 from nesyformal.clock import check_time
 from nesyformal.engines.counting import count
-from nesyformal.search.finite.hunt import Found, Hunter
+from nesyformal.engines.splitting import FEW_INPUTS, mostly_sums, splitting_order
+from nesyformal.search.finite.hunt import FEW_NEURONS, Found, Hunter
 
 _RUNS = 2048
+_FOLLOWED_OPERANDS = 4_000_000  # in one update of all the runs that are followed to their cycles
 _MANY_CYCLES = 3000  # of one period; from there on they are counted
 
 
@@ -18,7 +24,15 @@ def count_returning(hunter: Hunter, condition: int) -> int:
     """How many states with a settled upstream meet `condition`."""
     limits, system = hunter.limits, hunter.system
     free = [system.bits[position] for position in sorted({*limits.held, *limits.moving})]
-    return count(hunter.circuit, hunter.circuit.all_of((*limits.settle([system.valid]), condition)), free)
+    circuit = hunter.circuit
+    root = circuit.all_of((*limits.settle([system.valid]), condition))
+    if mostly_sums(circuit, root, circuit.cone([root])):
+        order = splitting_order(circuit, root)
+        if LANE_INPUTS < len(order) <= FEW_INPUTS:
+            cases = true_cases(circuit, root, order)
+            rows = sum(1 << len(order) - len(case) for case in cases if case is not None)
+            return rows << len(free) >> len(order)
+    return count(circuit, root, free)
 
 
 class Attractors:
@@ -36,8 +50,18 @@ class Attractors:
     def find_all(self) -> None:
         if not self.limits.core:
             return
-        for state in self._random_ends():
+        positions = sorted({*self.limits.held, *self.limits.moving})
+        if len(positions) <= MAX_TABLE_BITS and self._has_wide_sums():
+            self._tabulate(positions)
+            return
+        period = self.limits.energy_period if len(self.limits.core) > FEW_NEURONS else None
+        if period and self.system.network.steps % period == 0:
+            return
+        for state in islice(self._random_ends(), _FOLLOWED_OPERANDS // self.system.stepper.cost + 1):
             self._follow(state)
+        if period:
+            self._count(period)
+            return
         if not self.cycles:
             if not isinstance(outcome := self.hunter.hunt(self.limits.unstable), Found):
                 return
@@ -45,6 +69,35 @@ class Attractors:
         depth = 4
         while needed := self._exhaust(depth):
             depth = max(needed, depth + depth // 2)
+
+    def _has_wide_sums(self) -> bool:
+        """Then SAT is of no use on an unrolling."""
+        circuit, moves = self.hunter.circuit, self.limits.returns(1)
+        return mostly_sums(circuit, moves, circuit.cone([moves]))
+
+    def _tabulate(self, positions: list[int]) -> None:
+        import numpy
+
+        from nesyformal.claims.finite.successors import periodic_states, successor_table
+
+        limits, system, circuit = self.limits, self.system, self.hunter.circuit
+        bits = [system.bits[position] for position in positions]
+        table = successor_table(circuit, bits, limits.after(bits, 1))
+        states = numpy.flatnonzero(periodic_states(table))
+        for start, end in system.spans:  # a held neuron keeps even bits that spell no value
+            for lower, upper in pairwise(k for k, p in enumerate(positions) if start <= p < end):
+                states = states[states >> lower & 1 >= states >> upper & 1]
+        # Doubling spreads the least member of each cycle around it.
+        least, jump = states, numpy.searchsorted(states, table[states])
+        while ((spread := numpy.minimum(least, least[jump])) != least).any():
+            check_time("telling cycles apart")
+            least, jump = spread, jump[jump]
+        firsts, periods = numpy.unique(least, return_counts=True)
+        for period, index, number in zip(*numpy.unique(periods, return_index=True, return_counts=True)):
+            if system.network.steps % period:
+                state = {bit: int(firsts[index]) >> k & 1 for k, bit in enumerate(bits)}
+                self._follow(bytes(circuit.evaluate(limits.settle(system.bits), state)))
+                self.cycles[int(period)] = int(number)
 
     def _random_ends(self) -> Iterator[bytes]:
         """Where many runs at once have got to after a while: mostly on cycles, and mostly the same ones."""

@@ -1,11 +1,17 @@
 from typing import Any
 
+from nesyformal.claims.finite.energy import converges_by_energy
 from nesyformal.context import Context
-from nesyformal.search.finite.hunt import Found, Hunter, up_to
+from nesyformal.networks.base import FiniteDynamics
+from nesyformal.search.finite.hunt import FEW_NEURONS, Found, Hunter, up_to
 from nesyformal.theory import Claim
 
 
 def search(context: Context, claim: Claim) -> dict[str, Any]:
+    network = context.theory.network
+    assert isinstance(network, FiniteDynamics)
+    if len(network.names) - len(network.held) > FEW_NEURONS and converges_by_energy(network):
+        return {"energy": True}
     hunter = Hunter.of(context)
     goal = hunter.limits.unstable
     outcome = hunter.hunt(goal)

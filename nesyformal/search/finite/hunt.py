@@ -23,6 +23,7 @@ from nesyformal.networks.base import FiniteDynamics
 
 T = TypeVar("T")
 
+FEW_NEURONS = 12  # up to here a table is as quick as an argument from symmetric weights
 _DEEP = 64  # updates; from here on a table beats unrolling
 _WIDE = 30_000  # gates, likewise
 _LARGE_UNROLLING = 300_000
@@ -112,6 +113,10 @@ class Hunter:
         size = wanted * len(self.circuit.cone(self.limits.after([goal], 1)) if wanted > 2 else [])
         if (wanted > _DEEP or size > _WIDE) and "table" not in self._cover and self._table_bits is not None:
             self._cover["table"] = self._table_bits
+            return 0
+        undescribed = not self._cover and len(self.limits.core) > FEW_NEURONS
+        if undescribed and self._table_bits is None and self.limits.energy_period:
+            self._cover["energy"] = True
             return 0
         if size > _LARGE_UNROLLING and not self._tried_convergence and goal != self.limits.unstable:
             self._tried_convergence = True
