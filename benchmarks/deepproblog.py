@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 import warnings
+from itertools import product
 from pathlib import Path
 
 from benchmarks.harness import CORPUS, NESYFORMAL, Row, ratio, run, seconds
@@ -16,10 +17,10 @@ Training steps (forward, backward and Adam) on batches of 64 MNIST examples, on 
 CPU second. Each side runs the same module, in turns, and its best turn counts. Grounding and compiling come
 before the clock starts, and have rows of their own. DeepProbLog has its exact engine, its cache of circuits and
 batched networks; it has no place for the prototypes' penalty, which costs a pass through the decoder, so we are
-timed both without and with that. The bare network is trained
-on digit labels. Two digits use DeepProbLog's usual program, without carries. `query` is timed as a whole process
-with an empty cache, and its answers are compared with `problog`'s (SDD back end). The claims are on the MNIST
-example's model after one epoch, in CPU seconds.
+timed both without and with that. The bare network is trained on digit labels. Two digits use DeepProbLog's usual
+program, without carries. `query` is timed as a whole process with an empty cache, and its answers are compared
+with `problog`'s (SDD back end). Both ground with the same engine, so on the smallest programs our longer start-up
+decides. The claims are on the MNIST example's model after one epoch, in CPU seconds.
 """
 BATCH = 64
 PROGRAM = """
@@ -181,14 +182,26 @@ def programs():
     chain = """0.5::wet(0). 0.7::wet(T) :- T > 0, S is T-1, wet(S). 0.2::wet(T) :- T > 0, S is T-1, \\+wet(S).
                0.9::coat(T) :- wet(T). 0.1::coat(T) :- \\+wet(T). query(wet(40))."""
     yield "hidden Markov model, 40 steps", chain + "".join(f" evidence(coat({t}))." for t in range(0, 40, 2))
-    edges = [
-        ((x, y), to) for x in range(5) for y in range(5) for to in ((x + 1, y), (x, y + 1)) if max(to) < 5
-    ]
-    paths = "path(X,X). path(X,Z) :- edge(X,Y), path(Y,Z). query(path(n00,n44))."
-    yield (
-        "paths in a 5 × 5 grid",
-        "".join(f"0.6::edge(n{a}{b},n{c}{d}). " for (a, b), (c, d) in edges) + paths,
-    )
+    for size in (5, 7):
+        yield f"paths in a {size} × {size} grid", grid(size)
+    yield "Bayesian network, 30 variables", bayesian_network(30, rng)
+
+
+def grid(size):
+    cells = list(product(range(size), repeat=2))
+    edges = [((x, y), to) for x, y in cells for to in ((x + 1, y), (x, y + 1)) if to in cells]
+    paths = f"path(X,X). path(X,Z) :- edge(X,Y), path(Y,Z). query(path(n00,n{size - 1}{size - 1}))."
+    return "".join(f"0.6::edge(n{a}{b},n{c}{d}). " for (a, b), (c, d) in edges) + paths
+
+
+def bayesian_network(size, rng):
+    """Each variable has two parents among the eight before it, and every fifth is observed."""
+    lines = []
+    for node in range(size):
+        parents = rng.sample(range(max(0, node - 8), node), min(node, 2))
+        for body in product(*([f"v({parent})", f"\\+v({parent})"] for parent in parents)):
+            lines.append(f"{rng.randint(1, 99) / 100}::v({node}) :- {', '.join(['true', *body])}.")
+    return "\n".join([*lines, *(f"evidence(v({node}))." for node in range(4, size, 5)), "query(v(0))."])
 
 
 def query_rows(folder):

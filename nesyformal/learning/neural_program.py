@@ -211,7 +211,7 @@ class NeuralProgram(torch.nn.Module):
         tensor = torch.as_tensor(array)
         if tensor is array or (weight := next(self.modules_in_order.parameters(), None)) is None:
             return tensor
-        return tensor.to(weight if tensor.is_floating_point() else weight.device)  # type: ignore[arg-type]
+        return tensor.to(weight if tensor.is_floating_point() else weight.device)
 
     def _answers(
         self, query: str, evidence: Evidence, values: Mapping[str, Any]

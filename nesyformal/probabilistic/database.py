@@ -96,7 +96,11 @@ class Database(ClauseDB):  # type: ignore[misc]
         path = Path(str(self.resolve_filename(filename))).resolve()
         if not self.may_consult and path.parent != _LIBRARY:
             raise InputError(f"the program loads {filename}", "put its clauses into the program itself")
-        return super().consult(filename, location, my_scope)
+        if not path.is_file():
+            cause = f"the program loads {path.name}, and there is no such file"
+            raise InputError(cause, "give a path from the program's folder, or one of ProbLog's libraries")
+        with problog_errors(str(path)):
+            return super().consult(filename, location, my_scope)
 
 
 class Engine(DefaultEngine):  # type: ignore[misc]

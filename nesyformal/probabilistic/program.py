@@ -23,6 +23,7 @@ from nesyformal.probabilistic.terms import (
 )
 
 _TRUE = Term("true")
+_DECLARATIONS = {"use_module/1", "use_module/2", "consult/1", "unknown/1", "nocache/2"}
 
 
 @dataclass(frozen=True)
@@ -36,23 +37,27 @@ class LearnedGroup:
 
 
 class Program:
-    """`generative` gives the number of prototypes of each network that has them; its input may be unbound."""
+    """`generative` gives the number of prototypes of each network that has them; its input may be unbound.
+
+    A `sealed` program loads no file of the user's and runs no goal while it is read, as that has no deadline.
+    """
 
     def __init__(
         self,
         text: str,
         file: str | None = None,
         generative: Mapping[str, int] | None = None,
-        may_consult: bool = True,
+        sealed: bool = False,
     ):
         self.text = text
         self.file = file
+        self.sealed = sealed
         self.generative = generative or {}
         # The values that a network chooses among; () for a neural fact, None where its output is a tensor.
         self.domains: dict[str, tuple[Value, ...] | None] = {}
         self.learned: list[LearnedGroup] = []
         engine = Engine()
-        self.database = Database(engine.get_builtins(), may_consult=may_consult)
+        self.database = Database(engine.get_builtins(), may_consult=not sealed)
         with problog_errors(file):
             source = parse(text, Path(file).parent if file else None)
             self.database.source_root = source.source_root
@@ -80,12 +85,15 @@ class Program:
     def _rewrite_at_line(self, statement: Any, source: Any) -> list[Any]:
         heads, body = _split(statement)
         try:
+            if self.sealed and any(head.functor == "_directive" for head in heads):
+                _require_declarations(body)
             if any(is_marked(head, "nn") for head in heads):
                 return list(self._neural(heads, body))
             if any(head.probability is not None for head in heads):
                 self._read_weights(heads)
         except InputError as error:
-            error.line = source.lineno(heads[0].location)[1] if heads[0].location else None
+            place = source.lineno(heads[0].location) or source.lineno(body.location)
+            error.line = place[1] if place else None
             raise
         return [statement]
 
@@ -157,6 +165,13 @@ class Program:
         if name in self.generative and len(domain or ()) != self.generative[name]:
             cause = f"the network {name!r} has {self.generative[name]} prototypes"
             raise InputError(cause, "give it a domain with one value for each")
+
+
+def _require_declarations(body: Any) -> None:
+    for goal in body.to_list() if isinstance(body, And) else [body]:
+        if goal.signature not in _DECLARATIONS:
+            cause = f"the program runs {goal} as a directive"
+            raise InputError(cause, "remove it; the program of a theory may only load libraries")
 
 
 def _relational(

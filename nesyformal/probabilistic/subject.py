@@ -41,7 +41,7 @@ class ProgramSubject(BaseNetwork):
         self.generators = dict(generators or {})
         counts = {name: len(generator.prototypes) for name, generator in self.generators.items()}
         # A certificate covers only the files that the theory names.
-        self.program = Program(text, file, counts, may_consult=False)
+        self.program = Program(text, file, counts, sealed=True)
         written = [start for group in self.program.learned for start in group.initial]
         self.learned = written if learned is None else list(learned)
         self._check_learned(len(written))

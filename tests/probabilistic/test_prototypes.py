@@ -89,9 +89,11 @@ def tiny_mnist(tmp_path):
     return folder
 
 
-def test_the_mnist_example_runs(tiny_mnist, tmp_path, capsys):
+@pytest.mark.parametrize("digits", ["1", "2"])
+def test_the_mnist_example_runs(tiny_mnist, tmp_path, capsys, digits):
     picture = tmp_path / "digits.png"
-    mnist_addition.main(["--data", str(tiny_mnist), "--json", "--epochs", "1", "--picture", str(picture)])
+    options = ["--digits", digits, "--json", "--epochs", "1", "--picture", str(picture)]
+    mnist_addition.main(["--data", str(tiny_mnist), *options])
     printed = json.loads(capsys.readouterr().out)
     assert all(0 <= printed[f"{part}_accuracy"] <= 1 for part in ("digit", "sum", "generated"))
     assert printed["examples_per_second"] > 0 and picture.read_bytes()[1:4] == b"PNG"

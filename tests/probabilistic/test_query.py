@@ -13,6 +13,7 @@ from nesyformal.cli import main
 from nesyformal.errors import InputError
 from nesyformal.probabilistic import inference
 from nesyformal.probabilistic.inference import probabilities
+from nesyformal.probabilistic.subject import ProgramSubject
 
 
 def test_the_corpus_agrees(corpus):
@@ -150,6 +151,7 @@ def test_the_command_prints_json_alone(tmp_path, capfd):
         ("a :- X is 1/0. query(a).", "p.pl"),
         ("nn(net, [X], Y, [0,1]) :: d(X, Y). query(d(a, 0)).", "neural predicates"),
         ("p([9,...,0]). query(p(_)).", "p.pl:1: [9,...,0] is not a run"),
+        (":- consult(absent).\nquery(true).", "no such file"),
         (":- use_module(library(db)).\nquery(true).", "may run no code"),
     ],
 )
@@ -157,6 +159,17 @@ def test_bad_programs_are_explained(tmp_path, capfd, text, message):
     (tmp_path / "p.pl").write_text(text)
     assert main(["query", str(tmp_path / "p.pl")]) == 2
     assert message in capfd.readouterr().err
+
+
+def test_a_mistake_in_a_loaded_file_is_placed_there(tmp_path):
+    (tmp_path / "more.pl").write_text("a.\nb :- a,, a.\n")
+    with pytest.raises(InputError, match=r"more\.pl:2: "):
+        probabilities(":- consult(more). query(a).", str(tmp_path / "p.pl"))
+
+
+def test_the_program_of_a_theory_runs_no_goal_while_it_is_read():
+    with pytest.raises(InputError, match="line 2: the program runs p"):
+        ProgramSubject("p(N) :- M is N + 1, p(M).\n:- use_module(library(lists)), p(0).")
 
 
 @pytest.mark.parametrize(
