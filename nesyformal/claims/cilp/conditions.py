@@ -7,7 +7,6 @@ M(P − W) + P + W ≥ 2T, and all is linear. It is proved for every T > 0, and 
 
 from collections.abc import Mapping
 from fractions import Fraction
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 from nesyformal.context import Context
@@ -53,24 +52,20 @@ def validate(theory: Theory, claim: Claim) -> None:
         raise InputError("weight_factor is not positive", "give, say, 0.9 for nine tenths of the bound")
 
 
-def query(claim: Claim, gate: str, least: int, most: int) -> Query:
-    """For neurons with `least` to `most` inputs. A larger M than the neuron's own only tightens the bounds."""
+def query(claim: Claim, gate: str, count: int) -> Query:
+    """For a neuron with `count` inputs. A larger M than the neuron's own only tightens the bounds."""
     script = Script()
     weight, edge, needed = script.real(), script.real(), script.real()
     script.assume(every([edge > 0, edge < weight, needed > 0]))
-    inputs = [script.real(0 - weight, weight) for _ in range(most)]
+    inputs = [script.real(0 - weight, weight) for _ in range(count)]
     true = [each >= edge for each in inputs]
     for each, holds in zip(inputs, true):
         script.assume(some([holds, each <= 0 - edge]))
-    sums = list(accumulate(inputs, initial=script.constant(0)))
-    failures = []
-    for count in range(least, most + 1):
-        total = sums[count] + (weight + edge) * _GATES[gate][1](count)
-        bounded = (edge - weight) * max(count, 1) + edge + weight >= needed * (2 * factor_of(claim))
-        fires = (every if gate == "clause" else some)(true[:count])
-        wrong = some([every([fires, total < needed]), every([negated(fires), total > 0 - needed])])
-        failures.append(every([bounded, wrong]))
-    return Query(script.text(some(failures)), weight, edge, inputs)
+    total = sum(inputs, (weight + edge) * _GATES[gate][1](count))
+    script.assume((edge - weight) * max(count, 1) + edge + weight >= needed * (2 * factor_of(claim)))
+    fires = (every if gate == "clause" else some)(true)
+    wrong = some([every([fires, total < needed]), every([negated(fires), total > 0 - needed])])
+    return Query(script.text(wrong), weight, edge, inputs)
 
 
 def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result:
@@ -80,7 +75,8 @@ def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result
             claim, argument["gate"], exact(argument["a_min"]), list(map(exact, argument["inputs"]))
         )
     for gate, size in largest.items():
-        context.require(SmtUnsatisfiable(query(claim, gate, 0, size).text))
+        for count in range(size + 1):
+            context.require(SmtUnsatisfiable(query(claim, gate, count).text))
     return Result(
         "proved",
         "for all β, A_min and W within their bounds, each neuron keeps the band and computes its AND or OR",

@@ -9,10 +9,8 @@ from nesyformal.theory import Claim
 
 def search(context: Context, claim: Claim) -> dict[str, Any]:
     for gate, size in sizes(claim).items():
-        if solve(query(claim, gate, 0, size).text) is None:
-            continue
         for count in range(size + 1):
-            single = query(claim, gate, count, count)
+            single = query(claim, gate, count)
             if (model := solve(single.text)) is not None:
                 a_min, *inputs = (
                     str(Fraction(model[term.name]) / model[single.weight.name])
