@@ -57,7 +57,7 @@ def _tables(network: FeedForward, heads: list[str]) -> list[int]:
             allowed &= bits[:, group].sum(axis=1) == 1
         if network.assume:
             allowed &= np.asarray(network.assume.value(lambda name: truths[name].astype(int)), bool)  # noqa: B023
-        blocks.append(np.packbits([allowed, *map(truths.get, heads)], axis=1, bitorder="little"))
+        blocks.append(np.packbits([allowed, *map(truths.__getitem__, heads)], axis=1, bitorder="little"))
     return [int.from_bytes(row.tobytes(), "little") for row in np.concatenate(blocks, axis=1)]
 
 
@@ -70,5 +70,7 @@ def _holds(root: Condition, values: Mapping[str, Any]) -> Any:
         elif isinstance(part, Not):
             truth[part] = ~truth[part.part]
         elif isinstance(part, All):
-            truth[part] = np.all([np.ones(len(values["x"]), bool), *map(truth.get, part.parts)], axis=0)
+            truth[part] = np.all(
+                [np.ones(len(values["x"]), bool), *map(truth.__getitem__, part.parts)], axis=0
+            )
     return truth[root]

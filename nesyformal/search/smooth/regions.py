@@ -56,7 +56,9 @@ def plan(
     influence = np.bincount(arrays.sources, abs(arrays.weights), arrays.size + 1)[:-1] * free
     pending: list[tuple[Region, float]] = [(state_box(context, radii), np.inf)]
     moves: list[int] = []
-    kept, bad, effort = [], [], 0
+    kept: list[Region] = []
+    bad: list[Region] = []
+    effort = 0
     while pending:
         region, earlier = pending.pop()
         good, size = is_good(region), float((region.upper - region.lower).sum())
