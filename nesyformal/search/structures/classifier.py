@@ -9,12 +9,15 @@ from nesyformal.claims.structures.classifier import Comparison, Question, questi
 from nesyformal.context import Context
 from nesyformal.engines.boolean import Assignment, TooHard, solver_for
 from nesyformal.errors import Undecided
+from nesyformal.networks.graph_network import GraphNetwork
 from nesyformal.theory import Claim
 
 _LEVELS = (32, 64, 128, 256, 512, 1024, 4096)
 _EXCEPTIONS = 12  # for one size, before the enclosure is refined
-_EFFORT_PER_EVALUATION = {"graphs": 0.001, "strings": 256}  # in conflicts; graphs go many at a time
-_FREE_CONFLICTS = 1_000
+_CONFLICTS_PER_STRING = 256  # generous, since evaluation gives out soon after it gets slow
+_FEATURES_PER_CONFLICT = 5_000
+_FREE_CONFLICTS = 5_000
+_SMALL_CIRCUIT = 20_000  # gates; in larger ones a conflict costs more
 _EASY_CONFLICTS = 20_000
 _PROBES = 24  # for each size
 _PROBED_SIZES = 8
@@ -65,7 +68,7 @@ class _Search:
     def _step(self, size: int) -> dict[str, Any]:
         """Gates get about as much effort as it would take to evaluate every input, if that can be done."""
         evaluations = self.inputs.evaluations(size)
-        effort = evaluations and int(evaluations * _EFFORT_PER_EVALUATION[self.question.network.family])
+        effort = None if evaluations is None else self._effort(size, evaluations)
         cause = "the network's output comes too close to its threshold for the finest enclosure"
         try:
             while self.levels and (effort is None or self._worth_trying(effort)):
@@ -82,8 +85,16 @@ class _Search:
             self._fails(size, list(digits))
         return {}
 
+    def _effort(self, size: int, evaluations: int) -> int:
+        network = self.question.network
+        if isinstance(network, GraphNetwork):
+            features = size * sum([layer.outputs for layer in network.layers], len(network.labels))
+            return evaluations * features // _FEATURES_PER_CONFLICT
+        return evaluations * _CONFLICTS_PER_STRING
+
     def _worth_trying(self, effort: int) -> bool:
-        return self.levels[0] == _LEVELS[0] or self.levels[0] ** 2 <= effort
+        """A gate costs about as much as a conflict, and a finer enclosure has more than all before it."""
+        return self.levels[0] == _LEVELS[0] or len(self.context.circuit.operands) <= effort
 
     def _enclosed(self, size: int, levels: int, effort: int | None) -> dict[str, Any] | None:
         """A step, unless the enclosure leaves too many inputs open."""
@@ -110,7 +121,9 @@ class _Search:
                 return self.solver.find(*conditions, conflicts=_EASY_CONFLICTS)
             except TooHard:
                 self._probe(size)
-        return self.solver.find(*conditions, conflicts=None if effort is None else effort + _FREE_CONFLICTS)
+        if effort is not None:
+            effort = _FREE_CONFLICTS + effort // (1 + len(self.context.circuit.operands) // _SMALL_CIRCUIT)
+        return self.solver.find(*conditions, conflicts=effort)
 
     def _probe(self, least: int) -> None:
         """Before a hard proof, try random inputs of the sizes to come: a fault may show only on larger ones."""
