@@ -13,7 +13,6 @@ from nesyformal.cli import main
 from nesyformal.errors import InputError
 from nesyformal.probabilistic import inference
 from nesyformal.probabilistic.inference import probabilities
-from nesyformal.probabilistic.subject import ProgramSubject
 
 
 def test_the_corpus_agrees(corpus):
@@ -167,9 +166,12 @@ def test_a_mistake_in_a_loaded_file_is_placed_there(tmp_path):
         probabilities(":- consult(more). query(a).", str(tmp_path / "p.pl"))
 
 
-def test_the_program_of_a_theory_runs_no_goal_while_it_is_read():
-    with pytest.raises(InputError, match="line 2: the program runs p"):
-        ProgramSubject("p(N) :- M is N + 1, p(M).\n:- use_module(library(lists)), p(0).")
+def test_the_program_of_a_theory_runs_no_goal_while_it_is_read(tmp_path, capfd):
+    program = "p(N) :- M is N + 1, p(M).\n:- use_module(library(lists)), p(0)."
+    claim = '[[claims]]\nkind = "self-classified"'
+    (tmp_path / "t.toml").write_text(f"[network]\ntype = 'deepproblog'\ntext = '''\n{program}'''\n{claim}")
+    assert main(["check", str(tmp_path / "t.toml")]) == 2
+    assert "t.toml:5: the program runs p(0)" in capfd.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def read(table: Table) -> ProgramSubject:
         return ProgramSubject(source.text, networks, generators, learned, None if inline else source.file)
     except InputError as error:
         if inline and error.line:
-            raise source.error(error.line, error.cause, error.remedy) from None
+            raise source.error(source.line(error.line), error.cause, error.remedy) from None
         raise
 
 
