@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from nesyformal.exact import exact, spelled
@@ -96,7 +96,7 @@ def _wiring(network: Any, counterexample: Counterexample, named: list[str]) -> D
     links = [(s, name, w) for name in names for s, w in sources[name].items() if s in number and w != 0]
     strongest = sorted(links, key=lambda link: -_strength(link[2]))[: max(_MAX_LABELS, 2 * len(names))]
     for source, target, weight in strongest:
-        label = _weight(weight) if weight is not None and len(strongest) <= _MAX_LABELS else ""
+        label = _weight(weight) if weight is not None and len(links) <= _MAX_LABELS else ""
         colour = FAINT if weight is None else NEGATIVE if weight < 0 else INK
         diagram.edges.append(Edge(number[source], number[target], label, colour))
     if len(names) < len(neurons):
@@ -180,14 +180,11 @@ def _black_box(network: Any, counterexample: Counterexample, named: list[str]) -
     caption = ["Values: the counterexample, shaded if positive. Red: named in its cause."] if state else []
     diagram = Diagram("Network", caption, [Node(lines, NEUTRAL, square=True)])
     for names, are_inputs in ((inputs, True), (outputs, False)):
-        nodes = [_valued(name, state, named) for name in islice(names, _MAX_PORTS)]
+        chosen = set(sorted(names, key=lambda name: (name not in named, not state.get(name)))[:_MAX_PORTS])
+        nodes = [_valued(name, state, named) for name in names if name in chosen]
         if len(names) > _MAX_PORTS:
-            nodes.append(
-                Node(
-                    [counted(len(names) - _MAX_PORTS, f"more {'in' if are_inputs else 'out'}put")],
-                    dashed=True,
-                )
-            )
+            others = counted(len(names) - _MAX_PORTS, "more input" if are_inputs else "more output")
+            nodes.append(Node([others], dashed=True))
         for node in nodes:
             node.square = are_inputs
             diagram.edges.append(Edge(len(diagram.nodes), 0) if are_inputs else Edge(0, len(diagram.nodes)))

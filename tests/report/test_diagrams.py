@@ -16,6 +16,7 @@ import nesyformal
 from nesyformal import Formula, InputError, Network, Neuron, Propositional, Theory
 from nesyformal.cli import main
 from nesyformal.logic.classifiers import GradedModal
+from nesyformal.networks.base import BaseNetwork
 from nesyformal.networks.stochastic import StochasticNetwork
 from nesyformal.report import html
 from nesyformal.report.diagram import BAD, GOOD
@@ -208,3 +209,12 @@ def test_the_list_from_check_shows_itself_in_a_notebook():
     first, *_, last = draw(results[1]).nodes
     assert first.marked and first.lines[0][:9] == results[1].counterexample.details["string"][:9]
     assert last.lines == ["output = false"] and shown.count("<svg") > len(results) / 2
+
+
+def test_a_wide_model_shows_the_ports_in_the_cause():
+    wide = BaseNetwork()
+    wide.held = [f"x{number}" for number in range(100)]
+    wide.visible = [*wide.held, "y"]
+    found = nesyformal.Counterexample([dict.fromkeys(wide.visible, 0)], broken=["x70 | y"])
+    diagram = draw(nesyformal.Result("refuted", "", found, subject=Theory(wide)))
+    assert [node.lines for node in diagram.nodes if node.marked] == [["x70 = 0"], ["y = 0"]]
