@@ -151,7 +151,8 @@ def _readings(network: Network, system: System) -> Iterator[tuple[str, Network, 
         yield "one-step", network, dict(zip(moving, regardless))
 
     visible = {network.index[name] for name in network.visible}
-    order = [position for position in acyclic_order(bits_read(system), visible) if position not in visible]
+    reads = bits_read(system, system.nexts)
+    order = [position for position in acyclic_order(reads, visible) if position not in visible]
     if len(order) == len(hidden):
         image: dict[int, int] = {}
         for position in order:
