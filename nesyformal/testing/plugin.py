@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 # The text is searched, not parsed, so that a theory with a syntax error fails instead of vanishing.
 _SECTION = re.compile(
-    rb"""^(?:\xef\xbb\xbf)?[ \t\[]*["']?(network|knowledge|claims)["']?[ \t]*[\].=]""", re.M
+    rb"""^(?:\xef\xbb\xbf)?[ \t\[]*["']?(network|knowledge|claims?)["']?[ \t]*[\].=]""", re.M
 )
 _TELLING_KEY = re.compile(rb"""\b(?:kind|logic)["']?[ \t]*=""")
 _KIND = re.compile(rb"""\bkind[ \t]*=[ \t]*["']([\w.-]+)""")
@@ -43,7 +43,8 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
         content = file_path.read_bytes()
     except OSError:
         return None
-    return TheoryFile.from_parent(parent, path=file_path) if looks_like_a_theory(content) else None
+    named = parent.session.isinitpath(file_path) and _SECTION.search(content)
+    return TheoryFile.from_parent(parent, path=file_path) if named or looks_like_a_theory(content) else None
 
 
 def looks_like_a_theory(content: bytes) -> bool:

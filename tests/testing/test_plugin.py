@@ -95,3 +95,12 @@ def test_a_saved_theory_loads_as_the_same_one(knowledge, tmp_path):
         assert (ours.claim, ours.verdict, ours.expect) == (theirs.claim, theirs.verdict, theirs.expect)
     if isinstance(knowledge, Program):
         assert (loaded.knowledge.semantics, loaded.knowledge.inputs) == ("stable", ("q",))
+
+
+def test_a_misspelt_table_fails_and_does_not_hide_the_theory(tmp_path):
+    (tmp_path / "typo.toml").write_text('[network]\nfile = "n.bnet"\n[[claim]]\nkind = "converges"\n')
+    (tmp_path / "bare.toml").write_text('[network]\nfile = "n.bnet"\n')
+    for target, name in ((".", "typo"), ("bare.toml", "bare")):
+        command = [sys.executable, "-m", "pytest", "-q", target]
+        output = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120).stdout
+        assert f"FAILED {name}.toml::input" in output and "1 failed" in output
