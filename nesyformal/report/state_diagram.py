@@ -8,6 +8,8 @@ from nesyformal.errors import InputError
 from nesyformal.graphs import reversed_edges
 from nesyformal.logic.knowledge import BooleanKnowledge
 from nesyformal.networks.base import FiniteDynamics, Value
+from nesyformal.networks.network import Network
+from nesyformal.networks.neuron import Neuron
 from nesyformal.report.diagram import ALERT, BAD, GOOD, INK, NEUTRAL, WHITE, Diagram, Edge, Node
 from nesyformal.report.runs import state_graph
 from nesyformal.report.states import blamed, hidden_neurons, telling
@@ -86,9 +88,14 @@ def state_diagram(theory: Theory, counterexample: Counterexample | None) -> Diag
 
 
 def _with_the_same_states(stochastic: Theory) -> Theory:
-    from nesyformal.claims.stochastic.measurement import as_finite
-
-    return as_finite(stochastic)
+    """Encodings read the states of finite networks only."""
+    network: Any = stochastic.network
+    hidden = hidden_neurons(network)
+    neurons = {
+        name: Neuron(held=name in network.held, hidden=name in hidden, values=values)
+        for name, values in zip(network.names, network.values)
+    }
+    return Theory(Network(neurons), stochastic.stated_knowledge, (), stochastic.encoding)
 
 
 def _interpret(theory: Theory, state: dict[str, Value], node: Node) -> None:
