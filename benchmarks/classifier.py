@@ -77,8 +77,9 @@ def write_case(folder, inputs, terms):
     return stem
 
 
-def check(stem, *options, repeats=3):
-    ours = run([*NESYFORMAL, "check", stem.with_suffix(".toml"), "--json", *options], 90, repeats)
+def check(stem, *options, jobs=1, repeats=3):
+    command = [*NESYFORMAL, "check", stem.with_suffix(".toml"), "--json", "--jobs", jobs, *options]
+    ours = run(command, 90, repeats)
     return ours, "no answer" if ours.timed_out else json.loads(ours.output)["results"][0]["verdict"]
 
 
@@ -107,5 +108,9 @@ def rows():
         figures = f"{seconds(certified.seconds)} to write, {seconds(again.seconds)} to recheck"
         yield Row("its certificate", figures, f"plain check, {ours}", target="at most 2× the plain check")
         for inputs in (40, 64):
-            ours, verdict = check(write_case(folder, inputs, 8), "--timeout", 60, repeats=1)
+            stem = write_case(folder, inputs, 8)
+            ours, verdict = check(stem, "--timeout", 80, repeats=1)
             yield Row(f"{inputs}-32-16-1, 8 terms", f"{verdict}, {ours}", target="64 inputs")
+        shared, verdict = check(stem, "--timeout", 80, jobs=2, repeats=1)
+        speedup = ratio(ours.seconds, shared.seconds)
+        yield Row("the same on 2 cores", f"{verdict}, {shared}", f"ourselves on 1, {ours}", speedup, "1.7×")

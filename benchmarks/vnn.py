@@ -10,9 +10,9 @@ from benchmarks.harness import CORPUS, NESYFORMAL, PEERS, Row, ratio, run, secon
 TITLE = "VNN-LIB properties"
 METHOD = """
 Every instance of the corpus's `vnn/expected.csv` (ACAS Xu and other VNN-COMP benchmarks, CNFs as networks, and one
-trap), a process for each, beside maraboupy 2.0 with its default options. A run without an answer counts as the
-whole limit. The 10 s figures come from the same runs. Each of our counterexamples is replayed in onnxruntime.
-Marabou's timeouts make this topic take about 20 minutes.
+trap), a process on one core for each, beside maraboupy 2.0 with its default options. A run without an answer
+counts as the whole limit. The 10 s figures come from the same runs. Each of our counterexamples is replayed in
+onnxruntime. Marabou's timeouts make this topic take about 20 minutes.
 """
 LIMIT = 30
 
@@ -51,7 +51,7 @@ def rows():
     files = [(folder / case["onnx"], folder / case["vnnlib"]) for case in cases]
     ours, theirs = [], []
     for pair in files:
-        ours.append(run([*NESYFORMAL, "vnnlib", *pair, "--timeout", LIMIT], LIMIT))
+        ours.append(run([*NESYFORMAL, "vnnlib", *pair, "--timeout", LIMIT, "--jobs", 1], LIMIT))
         theirs.append(run([sys.executable, PEERS / "marabou.py", *pair], LIMIT))
     expected = [case["answer"] for case in cases]
     for limit, target in [(10, "more solved; 2×"), (LIMIT, "all solved; 5×")]:
@@ -62,5 +62,10 @@ def rows():
         yield Row(work, our_text, f"Marabou, {their_text}", ratio(their_time, our_time), target)
     replayed = [replays(*pair, each.output) for pair, each in zip(files, ours) if answer(each) == "sat"]
     yield Row("counterexamples that replay", f"{sum(replayed)} of {len(replayed)}", target="all")
+    hardest = max(zip(files, ours), key=lambda each: each[1].seconds)
+    shared = run([*NESYFORMAL, "vnnlib", *hardest[0], "--jobs", 2], repeats=2)
+    assert answer(shared) == answer(hardest[1])
+    speedup = ratio(hardest[1].seconds, shared.seconds)
+    yield Row("the hardest on 2 cores", str(shared), f"ourselves on 1, {hardest[1]}", speedup, "1.7×")
     slowest, memory = max(each.seconds for each in ours), max(each.megabytes for each in ours)
     yield Row("worst instance", f"{seconds(slowest)}, {memory:.0f} MB", target="under 2 GB")

@@ -86,7 +86,7 @@ class _Ranges:
         if op == "Softmax" and not self.graph.nodes[self.graph.outputs[k][0]].sources:
             raise InputError(f"{name!r} is a softmax over one value, which is always 1", "use a sigmoid")
         if self.ends and op not in {*AFFINE, *_OPEN_RANGES, *_CLOSED_RANGES}:
-            low, high = (round(float(end[k]), 9) for end in self.ends)
+            low, high = (round(float(end[k]), 9) + 0 for end in self.ends)
             if low < high:  # a model whose weights make it constant is no mistake in the threshold
                 least, most = low, high
         if value <= least or value > most or (value == most and op in _OPEN_RANGES):
@@ -96,7 +96,7 @@ class _Ranges:
 
     def _default(self, k: int) -> float | None:
         op = self.ops[k]
-        if op in AFFINE or op in ("Add", "Sub", "Sum", "Tanh"):
+        if op in AFFINE or op == "Tanh":
             return 0
         if op in _TRUTHS or op in ("Sigmoid", "Softmax"):
             return 0.5
@@ -110,7 +110,7 @@ class _Ranges:
             and self.ends[1][k] <= 1
         ):
             return 0.5
-        return None
+        return 0 if op in ("Add", "Sub", "Sum") else None
 
 
 def comparison(text: Any, inputs: Names, outputs: Names) -> Condition:

@@ -107,8 +107,9 @@ class Enclosure:
         needed = asked
         for user in self.nodes[index + 1 :]:
             if index in user.sources and not isinstance(user, Linear):
-                kinked = isinstance(user, Unary) and user.function in ("relu", "step")
-                loose = (lower < 0) & (upper > 0) if kinked else lower < upper
+                function = user.function if isinstance(user, Unary) else None
+                reaches = upper >= 0 if function == "step" else upper > 0
+                loose = (lower < 0) & reaches if function in ("relu", "step") else lower < upper
                 needed = loose if needed is None else needed | loose
         if needed is None or (asked is None and self.nodes[index].sources == (0,) and not self.corners):
             return

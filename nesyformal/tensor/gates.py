@@ -1,5 +1,6 @@
 """A condition as levels of AND gates, evaluated over a batch with three values: 1, −1 and 0 for open."""
 
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -32,7 +33,7 @@ class Level(NamedTuple):
 class Gates:
     """The slots are the `atoms`; the `terms`, which are gates over atoms alone; "true"; and the other gates.
 
-    A subproblem may fix the truth of atoms and terms. Both are sorted, so that their numbers in a certificate
+    A subproblem may fix the truth of any. Atoms and terms are sorted, so that their numbers in a certificate
     do not depend on how the condition was put together.
     """
 
@@ -44,7 +45,7 @@ class Gates:
         flat = _terms(order, literal)
         self.terms = sorted({term for term in flat.values() if len(term) > 1})
         slot_of = {term: slot for slot, term in enumerate(self.terms, len(self.atoms))}
-        self.fixable = true = len(self.atoms) + len(self.terms)
+        self.true = true = len(self.atoms) + len(self.terms)
         depths = [0] * len(self.atoms) + [1] * len(self.terms) + [0]
         by_depth = {1: [(slot, term) for term, slot in slot_of.items()]}
         for part in order:
@@ -63,8 +64,25 @@ class Gates:
         self.size = len(depths)
         self.levels = [_level(gates) for _, gates in sorted(by_depth.items()) if gates]
 
+    @cached_property
+    def cases(self) -> tuple[Array, Array]:
+        """The slots and signs (cases, 1) of the widest disjunction of gates on outputs that must hold."""
+        on_outputs = np.zeros(self.size, dtype=bool)
+        on_outputs[: len(self.atoms)] = [atom.terms[-1][0][0] == "y" for atom in self.atoms]
+        for level in self.levels:
+            on_outputs[level.gates] = level.reduce(np.logical_or, on_outputs[level.children])
+        on_outputs[: len(self.atoms)] = False
+        self.propagate(forced := np.zeros((1, self.size), dtype=np.int8))
+        widest, found = 2, (np.zeros(0, dtype=int), np.zeros((0, 1), dtype=np.int8))
+        for level in self.levels:
+            widths = np.bincount(level.owners, on_outputs[level.children]) * (forced[0, level.gates] < 0)
+            if widths.max() > widest:
+                edges = (level.owners == widths.argmax()) & on_outputs[level.children]
+                widest, found = widths.max(), (level.children[edges], -level.signs[edges])
+        return found
+
     def evaluate(self, truth: Array) -> Array:
-        """(batch, atoms and perhaps terms) -> (slots, batch), from the atoms alone."""
+        """(batch, atoms and perhaps more) -> (slots, batch), from the atoms alone."""
         values = np.ones((self.size, len(truth)), dtype=np.int8)
         values[: len(self.atoms)] = truth[:, : len(self.atoms)].T
         for level in self.levels:
@@ -76,21 +94,16 @@ class Gates:
 
     def propagate(self, truth: Array) -> Array:
         """Fill in `truth` with what the condition forces. Returns where the condition cannot hold."""
-        fixed = np.ascontiguousarray(truth.T)
-        values = np.ones((self.size, len(truth)), dtype=np.int8)
-        values[: self.fixable] = fixed
+        values = truth.T.copy()
+        values[self.true] = 1
         impossible = np.zeros(len(truth), dtype=bool)
         for level in self.levels:
             computed = level.reduce(np.minimum, values[level.children] * level.signs)
-            given = values[level.gates] * (level.gates < self.fixable)[:, None]
+            given = values[level.gates]
             impossible |= (computed * given < 0).any(axis=0)
             values[level.gates] = np.sign(computed + given)
         impossible |= self.result(values) < 0
-        must, must_not = np.zeros((2, *values.shape), dtype=bool)
-        must[: self.fixable], must_not[: self.fixable] = (
-            values[: self.fixable] > 0,
-            values[: self.fixable] < 0,
-        )
+        must, must_not = values > 0, values < 0
         (must if self.root_sign > 0 else must_not)[self.root] = True
         for level in reversed(self.levels):
             inputs = values[level.children] * level.signs
@@ -102,7 +115,7 @@ class Gates:
                     raised = level.signs[edges, 0] == sign
                     must[level.children[edges[raised]], rows[raised]] = True
                     must_not[level.children[edges[~raised]], rows[~raised]] = True
-        truth[:] = (must[: self.fixable].astype(np.int8) - must_not[: self.fixable]).T
+        truth[:] = (must.astype(np.int8) - must_not).T
         return np.asarray(impossible | (must & must_not).any(axis=0))
 
 

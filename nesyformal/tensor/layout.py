@@ -77,12 +77,11 @@ class Layout:
         self.surely, self.never, self.floor, self.ceiling = np.array(limits).reshape(-1, 4).T
         grain = self.grain[self.atom_positions]
         on_grid = np.maximum(np.abs(self.surely), np.abs(self.never)) < grain * 2.0**50
-        exact = on_grid & (np.nextafter(self.never, np.inf) == self.surely)
-        step = np.where(exact, grain, 1.0)
-        whole = np.floor(np.where(exact, self.floor, 0) / step) * step  # next to the bound, on one side of it
-        whole = np.where(whole >= self.surely, whole - step, whole)
-        self.floor = np.where(exact, whole + step, self.floor)
-        self.ceiling = np.where(exact, whole, self.ceiling)
+        # A true atom's value is above `never`. Unlike /, // is exact even for the float just below 0.
+        step = np.where(on_grid, grain, 1.0)
+        above, below = ((np.where(on_grid, end, 0) // step + 1) * step for end in (self.never, -self.surely))
+        self.floor = np.where(on_grid, above, self.floor)
+        self.ceiling = np.where(on_grid, -below, self.ceiling)
         self.clauses = self._clauses()
 
     def _clauses(self) -> list[Clauses]:

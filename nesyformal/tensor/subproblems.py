@@ -22,7 +22,7 @@ from nesyformal.tensor.rounding import snap
 class Batch(NamedTuple):
     lower: Array  # (batch, positions)
     upper: Array
-    truth: Array  # (batch, atoms and terms): 1, −1, or 0 for open
+    truth: Array  # (batch, slots of the gates): 1, −1, or 0 for open
     box: Array  # which box of the domain each lies in
 
     def take(self, rows: Array | slice) -> "Batch":
@@ -37,7 +37,7 @@ def batch_size(layout: Layout) -> int:
 def roots(layout: Layout, boxes: Array) -> Batch:
     lower, upper = (np.full((len(boxes), layout.size), end) for end in (-np.inf, np.inf))
     lower[:, : layout.inputs], upper[:, : layout.inputs] = layout.lower[boxes], layout.upper[boxes]
-    return Batch(lower, upper, np.zeros((len(boxes), layout.gates.fixable), dtype=np.int8), boxes)
+    return Batch(lower, upper, np.zeros((len(boxes), layout.gates.size), dtype=np.int8), boxes)
 
 
 def settle(layout: Layout, batch: Batch) -> Array:
@@ -196,7 +196,7 @@ def cut(
 def split(layout: Layout, batch: Batch, choices: Array) -> Batch:
     """Two parts that cover each subproblem; those of row r are rows 2r and 2r + 1.
 
-    A choice is a position or, counting on from the last position, an atom or term. The argument of a relu or step
+    A choice is a position or, counting on from the last position, a slot of the gates. The argument of a relu or step
     is split at 0 if that lies inside its range, and any other value in the middle.
     """
     parts = batch.take(np.repeat(np.arange(len(choices)), 2))

@@ -77,13 +77,14 @@ def test_claims_on_knowledge_equal_their_definitions(kit):
         "p :- p. q :- a. q :- b. :- p, not a.",
         "p :- a, b. q :- a. q :- b. r :- r.",  # no neuron stands for r, so the models with r are missed
     ]
+    looped = Program("p :- p. p :- a, b. q :- a. q :- b. q :- q.", "stable")
     seen = set()
     for trial in range(6):
         weights = [[1, 1], [1, 1]] if trial < 3 else random.integers(-1, 2, (2, 2)).tolist()
         module = kit.layers((weights, [-1.5, -0.5]))
         assume = [None, "a | b", "a & b"][trial % 3]
         network = FeedForward(module, ["a", "b"], ["p", "q"], assume=assume)
-        for knowledge in [*map(Propositional, texts), *map(Program, programs)]:
+        for knowledge in [*map(Propositional, texts), *map(Program, programs), looped]:
             bound = knowledge.with_neurons(list("abpq"), list("ab"))
             atoms = list(dict.fromkeys([*"abpq", *bound.atoms]))
             worlds = [dict(zip(atoms, row.astype(bool).tolist())) for row in kit.cube(len(atoms))]
@@ -132,6 +133,23 @@ def test_a_tie_between_small_integers_is_decided_in_float32(kit):
         FeedForward(module, ["a", "b"], ["y"]), Claim("classifier", output="y", formula="a & b")
     )
     assert result and result.arithmetic == "float32"
+
+
+def test_wide_threshold_networks_are_decided_despite_their_ties(kit):
+    class Step(nn.Module):
+        def forward(self, x):
+            return (x >= 0).float()
+
+    terms = [np.random.default_rng(seed).choice(60, 3, replace=False) for seed in range(30)]
+    layer = np.array([np.isin(np.arange(60), term) for term in terms]).tolist(), [-3] * 30
+    bodies = [" & ".join(f"x_{k}" for k in term) for term in terms]
+    network = FeedForward(kit.layers(layer, Step(), ([[1] * 30], [-1])), ["x[60]"], ["y"])
+    assert kit.decide(network, Claim("classifier", output="y", formula=" | ".join(bodies)))
+    program = Program(" ".join(f"h_{k} :- {body.replace(' &', ',')}." for k, body in enumerate(bodies)))
+    assert kit.decide(FeedForward(kit.layers(layer), ["x[60]"], ["h[30]"]), "semantic-encoding", program)
+    vote = kit.layers(([[1] * 41], [-21]), nn.Sigmoid())
+    network = FeedForward(vote, ["x[41]"], ["y"], atoms={"most": "x >= 21"})
+    assert kit.decide(network, Claim("classifier", output="y", formula="most"))
 
 
 def test_a_verdict_that_rests_on_exact_arithmetic_is_unknown_and_says_so(kit):

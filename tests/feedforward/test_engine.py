@@ -70,11 +70,16 @@ def random_condition(random, inputs, levels):
         ][random.choice(3, p=[0.5, 0.2, 0.3])]
         return ~made if random.integers(2) else made
 
-    return all_of([any_of(atom() for _ in range(random.integers(1, 3))) for _ in range(6)])
+    def clauses(count):
+        return all_of([any_of(atom() for _ in range(random.integers(1, 3))) for _ in range(count)])
+
+    return clauses(6) if random.integers(3) else clauses(2) & any_of(clauses(7) for _ in range(4))
 
 
 @pytest.mark.parametrize("float32", [False, True])
-def test_integer_networks_with_ties_agree_with_exact_enumeration(kit, float32):
+def test_integer_networks_with_ties_agree_with_exact_enumeration(kit, monkeypatch, float32):
+    monkeypatch.setattr("nesyformal.engines.bounds.search._LISTED", 0)  # leave the work to the bounds
+    monkeypatch.setattr(Search, "_try", lambda self, boxes, points: np.zeros(len(boxes)))
     random = np.random.default_rng(1)
     answers = []
     for trial in range(60):

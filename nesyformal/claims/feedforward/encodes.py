@@ -19,6 +19,7 @@ from nesyformal.claims.feedforward.subject import subject_of, validate_subject
 from nesyformal.context import Context
 from nesyformal.errors import confirm
 from nesyformal.logic.formula import Formula
+from nesyformal.logic.founded import loops_are_founded
 from nesyformal.logic.knowledge import BooleanKnowledge
 from nesyformal.logic.program import Program
 from nesyformal.logic.propositional import Propositional, Sentence
@@ -70,9 +71,21 @@ def rules(context: Context, claim: Claim) -> list[Rule]:
     ]
     models, obeyed = knowledge.models(circuit, subject.literals), circuit.all_of(literals)
     if models != obeyed or not listed:
-        name = "every true atom is supported" if isinstance(knowledge, Program) else "the state is a model"
-        listed.append(Rule(name, subject.problem(circuit.all_of((obeyed, -models))), partial(explain, None)))
+        name, broken = "the state is a model", circuit.all_of((obeyed, -models))
+        if isinstance(knowledge, Program):
+            name, broken = "every true atom is supported", _unsupported(context, knowledge)
+        listed.append(Rule(name, subject.problem(broken), partial(explain, None)))
     return listed
+
+
+def _unsupported(context: Context, program: Program) -> int:
+    """A case for each atom, so that the engine can take them one at a time."""
+    circuit, atoms = context.circuit, subject_of(context).literals
+    derived = program.consequence_literals(circuit, atoms)
+    cases = [circuit.all_of((atoms[atom], -body)) for atom, body in derived.items()]
+    if program.semantics != "supported":
+        cases.append(-loops_are_founded(circuit, program.definitions, atoms))
+    return circuit.any_of(cases)
 
 
 def _clause(head: str | None, positive: Sequence[str], negative: Sequence[str]) -> Formula:

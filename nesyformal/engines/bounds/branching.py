@@ -15,12 +15,15 @@ _NEURON_LEAD = {False: 4, True: 1}  # how many times more than any input a neuro
 
 
 def relevance(layout: Layout, truth: Array) -> Array:
-    """(batch, atoms and terms): how much deciding each would do for the condition; short clauses count most."""
+    """(batch, slots): how much deciding each would do for the condition; short clauses count most."""
     gates = layout.gates
     values = gates.evaluate(truth)
     flow = np.zeros(values.shape, dtype=np.float32)
     flow[gates.root] = values[gates.root] == 0
+    cases, signs = gates.cases
+    holding = truth[:, cases].T * signs > 0
     for level in reversed(gates.levels):
+        flow[cases] *= holding | ~holding.any(axis=0)  # once one case is taken up, the others do not matter
         if level is gates.levels[0]:  # the bounds already count these clauses in
             for family in layout.clauses:
                 flow[family.slots] *= np.where(truth[:, family.slots].T < 0, 1e-7, 1)
@@ -29,7 +32,7 @@ def relevance(layout: Layout, truth: Array) -> Array:
         passed = undecided * np.maximum(share, 1e-30 * (share > 0))[level.owners]
         for child, row in zip(level.children.tolist(), passed):
             flow[child] += row
-    return flow[: truth.shape[1]].T
+    return flow.T
 
 
 def slack_by_position(layout: Layout, enclosure: Enclosure, rows: Array, trace: dict[int, Array]) -> Array:
@@ -144,4 +147,8 @@ def choose(
     if not discrete.all():
         matters = matters * ~discrete
         choices = np.where(matters.any(axis=1), layout.size + matters.argmax(axis=1), choices)
+    cases, signs = layout.gates.cases
+    if len(cases):  # taking them in turn is linear; splitting the atoms of all at once is not
+        known = truth[:, cases] * signs.T
+        choices = np.where(known.max(axis=1) == 0, layout.size + cases[known.argmax(axis=1)], choices)
     return choices

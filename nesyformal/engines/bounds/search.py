@@ -23,7 +23,7 @@ from nesyformal.tensor.problem import Problem, Region
 from nesyformal.tensor.subproblems import Batch, batch_size, cut, narrow, roots, settle, split
 
 _FEW_INPUTS = 8  # with more real inputs than this, splitting neurons is usually better
-_LISTED = 3  # with this few open inputs, listing the points is faster than splitting
+_LISTED = 7  # with this few open inputs, listing the points is faster than splitting
 _STRIKES = 6  # generations whose bound is within rounding of closing, before it is called a tie
 
 
