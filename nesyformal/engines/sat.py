@@ -21,16 +21,14 @@ class Sat:
 
     def load(self, roots: Iterable[int]) -> None:
         variables = self.variables
-        clauses = []
         for node in self.circuit.cone(roots, variables):
             variable = len(variables) // 2 + 1
             variables[node], variables[-node] = variable, -variable
             if operands := self.circuit.operands[node]:
-                clauses.append([variable, *[variables[-operand] for operand in operands]])
-                clauses += [[-variable, variables[operand]] for operand in operands]
+                long = [variable, *[variables[-operand] for operand in operands]]
+                self._add([long, *[[-variable, variables[operand]] for operand in operands]])
             else:
                 self.inputs[node] = variable
-        self._add(clauses)
 
     def assert_any(self, literals: Sequence[int]) -> None:
         """Add a clause for good."""

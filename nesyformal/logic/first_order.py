@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
+from functools import lru_cache
 from itertools import product
 from math import prod
 from typing import Any, NamedTuple, Self
@@ -214,13 +215,18 @@ class _Evaluation(NamedTuple):
             return self._quantified(formula)
         if isinstance(formula, Connective):
             truth, tests = TRUTH[formula.kind], [self.test(each) for each in formula.operands]
+            if formula.kind == "implies":
+                premise, conclusion = tests
+                return lambda assignment: not premise(assignment) or conclusion(assignment)
             return lambda assignment: bool(truth([test(assignment) for test in tests]))
         terms, interpretation = [self.term(each) for each in formula.arguments], self.interpretation
-        ground = self.structure.atom if isinstance(formula, Atom) else self.structure.compare
+        ground = lru_cache(2**16)(
+            self.structure.atom if isinstance(formula, Atom) else self.structure.compare
+        )
         symbol = formula.predicate if isinstance(formula, Atom) else formula.operator
 
         def leaf(assignment: Assignment) -> bool:
-            found = ground(symbol, [term(assignment) for term in terms])
+            found = ground(symbol, tuple([term(assignment) for term in terms]))
             return bool(interpretation[found]) if type(found) is str else found is True
 
         return leaf

@@ -50,6 +50,10 @@ def _pointwise(function: Callable[[Any, Any], Any], first: Any, tables: Sequence
     return _Table(axes, list(map(function, repeat(first), rows)))
 
 
+def _rule(circuit: Circuit, literals: Sequence[int]) -> int:
+    return -circuit.all_of((*literals[:-1], -literals[-1]))
+
+
 class Grounding:
     """The ground atoms of a sentence are found once; `literal` then builds its gates in any circuit."""
 
@@ -105,6 +109,13 @@ class Grounding:
     def _gates(
         self, circuit: Circuit, formula: FirstOrderFormula, leaves: Iterator[_Table], depth: int
     ) -> _Table:
+        if isinstance(formula, Connective) and formula.kind == "implies":
+            # A rule is one gate, not two: that halves the memory of an axiom such as transitivity.
+            body, head = formula.operands
+            premises = body.operands if isinstance(body, Connective) and body.kind == "and" else (body,)
+            return _pointwise(
+                _rule, circuit, [self._gates(circuit, f, leaves, depth) for f in (*premises, head)]
+            )
         if isinstance(formula, Connective):
             operands = [self._gates(circuit, item, leaves, depth) for item in formula.operands]
             return _pointwise(GATES[formula.kind], circuit, operands)

@@ -25,8 +25,11 @@ class _Accuracy(NamedTuple):
 
     def through(self, affine: Affine, inputs: int, size: int, averaged: bool) -> "_Accuracy":
         """Before the activation. Each column from `inputs` on reads a sum of `size` features at most."""
-        gain = max(sum(abs(w) * (1 if column < inputs else size) for column, w in row) for row in affine.rows)
-        magnitude = 1 + gain * self.magnitude + max(map(abs, affine.bias))
+        gain = max(
+            Fraction(sum(abs(weight) * (1 if column < inputs else size) for column, weight in row), unit)
+            for row, _, unit in affine.whole
+        )
+        magnitude = 1 + gain * self.magnitude + max(*affine.bias, -min(affine.bias))
         error = gain * self.error + (3 * inputs + size + 8) * _ROUNDING * magnitude
         if magnitude + error > _LARGEST:
             raise OverflowError

@@ -15,6 +15,7 @@ from nesyformal.networks.structured import (
     ACTIVATIONS,
     MAX_LAYERS,
     Affine,
+    Matrix,
     Output,
     Part,
     StructuredNetwork,
@@ -95,7 +96,7 @@ class Head:
         return [attend(query, MASKS[self.mask](at, len(states))) for at, query in enumerate(queries)]
 
 
-def _identity(width: int) -> tuple[Vector, ...]:
+def _identity(width: int) -> Matrix:
     return tuple([tuple([int(row == column) for column in range(width)]) for row in range(width)])
 
 
@@ -106,7 +107,8 @@ class Block:
         self.heads = [Head(entry, width) for entry in part.parts("heads", _HEAD_KEYS)]
         rows = zip(_identity(width), *[head.projection for head in self.heads])
         self.mix = Affine(tuple([sum(row, ()) for row in rows]), (0,) * width)
-        self.up, down = Affine((), ()), ((),) * width
+        self.up = Affine((), ())
+        down: Matrix = ((),) * width
         if part.entries.keys() & {"up", "up_bias", "activation", "down"}:
             self.up = _affine(part, "up", None, width, part.choice("activation", [*ACTIVATIONS], "relu"))
             down = part.matrix("down", width, len(self.up.rows))

@@ -24,7 +24,7 @@ def unlabelled_graphs(size: int, self_loops: bool) -> Any:
         return np.zeros((1, 0, 0), np.uint8)
     smaller = unlabelled_graphs(size - 1, self_loops)
     rows = np.arange(2 ** (size - 1 + self_loops))[:, None] >> np.arange(size) & 1
-    graphs = np.zeros((len(smaller), len(rows), size, size), np.uint8)
+    graphs: Any = np.zeros((len(smaller), len(rows), size, size), np.uint8)
     graphs[:, :, :-1, :-1] = smaller[:, None]
     graphs[:, :, -1, :] = graphs[:, :, :, -1] = rows
     graphs = graphs.reshape(-1, size, size)
