@@ -91,7 +91,7 @@ class _Energy:
         return combined((1, part) for part in [fails, *lies])
 
     def quadratic(self, cube: Cube, size: int | Fraction) -> Iterator[Polynomial]:
-        literals = deque(sorted(cube))
+        literals, amount = deque(sorted(cube)), max(size, -size)
         while size > 0 and len(literals) > _LONG_CUBE:
             # Pinkas's rule takes k² weights for a cost on k literals. Rosenberg's takes 3 for each pair.
             a, b, both = literals.popleft(), literals.popleft(), self._unit()
@@ -103,8 +103,8 @@ class _Energy:
             unit = self._unit()
             if size > 0:
                 yield {frozenset({unit, literals.pop()}): 2 * size}
-            yield {frozenset({unit, literal}): -2 * abs(size) for literal in literals}
-            yield {frozenset({unit}): (2 * len(literals) - 1) * abs(size)}
+            yield {frozenset({unit, literal}): -2 * amount for literal in literals}
+            yield {frozenset({unit}): (2 * len(literals) - 1) * amount}
             if size < 0:
                 return
         yield {frozenset(literals): size}

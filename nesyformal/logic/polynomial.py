@@ -95,7 +95,8 @@ def expanded(polynomial: Polynomial) -> Polynomial:
         if 2 ** len(negative) > MAX_TERMS:
             raise TooManyTerms
         positive: Polynomial = {frozenset(literal for literal in cube if literal[1]): 1}
-        return _product([positive, *({ONE: 1, frozenset({(atom, True)}): -1} for atom in negative)])
+        negations: list[Polynomial] = [{ONE: 1, frozenset({(atom, True)}): -1} for atom in negative]
+        return _product([positive, *negations])
 
     return combined((coefficient, monomials(cube)) for cube, coefficient in polynomial.items())
 

@@ -105,7 +105,7 @@ def penalty_knowledge(terms: Polynomial, atoms: Sequence[str]) -> Penalty:
     for cube, coefficient in in_order(terms):
         if literals := [Formula.atom(atom, positive=coefficient < 0) for atom in atoms_of(cube)]:
             formula = Formula.join("and" if coefficient < 0 else "or", literals)
-            sentences.append(PenaltySentence(Fraction(abs(coefficient)), formula))
+            sentences.append(PenaltySentence(abs(Fraction(coefficient)), formula))
     return Penalty(sentences, atoms)
 
 

@@ -15,7 +15,7 @@ from nesyformal.logic.formula import Formula
 from nesyformal.logic.formula_syntax import parse_formula
 from nesyformal.networks.base import BINARY, BaseNetwork, State, Value
 from nesyformal.networks.network import neurons_from_arrays
-from nesyformal.networks.neuron import Neuron, NeuronError
+from nesyformal.networks.neuron import Neuron, NeuronError, without_ignored_inputs
 
 Bits = tuple[int, ...]
 
@@ -72,7 +72,8 @@ class StochasticNetwork(BaseNetwork):
             raise InputError(f"temperature is {temperature}", "give a positive number, or use step neurons")
         if self.base is not None and not Fraction(1001, 1000) <= self.base <= 10**100:
             raise InputError(f"base is {base}", 'give a number from 1.001 to 1e100, or "e"')
-        self.neurons = dict(neurons)
+        neurons, self.notes = without_ignored_inputs(neurons)
+        self.neurons = neurons
         self.names = list(neurons)
         self.index = {name: position for position, name in enumerate(neurons)}
         self.visible = [name for name, neuron in neurons.items() if not neuron.hidden]

@@ -10,6 +10,7 @@ from nesyformal import Network, Neuron, encode, extract
 from nesyformal.encoders import hopfield
 from nesyformal.logic import polynomial
 from nesyformal.logic.penalty import Penalty
+from nesyformal.search.penalty import encodes
 from tests.finite import oracle
 from tests.stochastic import chain_oracle as chains
 from tests.stochastic.test_against_brute_force import built, decided, visible
@@ -69,9 +70,12 @@ def test_least_penalty_and_entailment():
     assert len(seen) >= 3
 
 
-def test_synchronous_networks():
+@pytest.mark.parametrize("hard", [False, True])
+def test_synchronous_networks(hard, monkeypatch):
+    if hard:  # so that a bound from annealing is tried first
+        monkeypatch.setattr(encodes, "_EASY_CONFLICTS", 0)
     random, seen = Random(1), set()
-    for _ in range(120):
+    for _ in range(80):
         neurons = chains.random_neurons(random, random.randint(1, 3))
         atoms = visible(neurons) + ["free"] * (random.random() < 0.2)
         knowledge, penalties = random_knowledge(random, atoms, random.randint(1, 3))

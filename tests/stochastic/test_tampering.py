@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from nesyformal import Claim, Fuzzy, Propositional, Theory
+from nesyformal import Claim, Fuzzy, Propositional, Theory, encode
 from nesyformal.catalogue import judge_of
 from nesyformal.claims.stochastic import exact_average
 from nesyformal.clock import allow
@@ -31,7 +31,8 @@ def stochastic_theory(random, kind):
 
 def penalty_theory(random, kind):
     knowledge, _ = random_knowledge(random, list("abc"), 5)
-    return Theory(None, knowledge, [Claim(kind, **({"formula": "a"} if kind == "entails" else {}))])
+    network = encode("hopfield", knowledge) if kind == "semantic-encoding" else None
+    return Theory(network, knowledge, [Claim(kind, **({"formula": "a"} if kind == "entails" else {}))])
 
 
 def fuzzy_theory(random, kind):
@@ -75,6 +76,7 @@ def altered(random, value):
         (stochastic_theory, "fidelity", 25),
         (penalty_theory, "least-penalty", 25),
         (penalty_theory, "entails", 25),
+        (penalty_theory, "semantic-encoding", 15),
         (fuzzy_theory, "weak-encoding", 6),
         (fuzzy_theory, "fidelity", 12),
     ],

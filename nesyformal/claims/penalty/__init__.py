@@ -8,7 +8,9 @@ KINDS = {
     "neural-model": Kind("encodes"),
     "semantic-encoding": Kind("encodes"),
     "weak-encoding": Kind("encodes"),
-    "fidelity": Kind("encodes", required=("at_least",), optional=("initial",)),
+    "fidelity": Kind(
+        "encodes", required=("at_least",), optional=("initial", "outputs", "groups", "tolerance")
+    ),
     "entails": Kind("entails", required=("formula",)),
     "least-penalty": Kind("least_penalty", optional=("at_most",)),
     "global-minima": Kind("global_minima", optional=("every",)),

@@ -8,8 +8,9 @@ from dataclasses import replace
 from typing import Any
 
 from nesyformal import catalogue
-from nesyformal.claims.penalty.optimum import Optimal, certified, penalty_of
+from nesyformal.claims.penalty.optimum import NoWorse, Optimal, certified, penalty_of, proposed
 from nesyformal.context import Context
+from nesyformal.errors import confirm
 from nesyformal.logic.penalty import Penalty
 from nesyformal.results import Result
 from nesyformal.theory import Claim, Theory
@@ -17,12 +18,13 @@ from nesyformal.theory import Claim, Theory
 
 def _derived(theory: Theory, claim: Claim, optimal: Optimal) -> Theory:
     kind = "semantic-encoding" if claim.kind == "weak-encoding" else claim.kind
+    kind = "neural-model" if isinstance(optimal, NoWorse) else kind
     passed = Claim(kind, claim.name, claim.expect, claim.counterexamples, **claim.options)
     return Theory(theory.network, optimal, [passed], theory.encoding)
 
 
 def passed_on(context: Context, claim: Claim, optimal: Optimal) -> tuple[Context, Claim]:
-    key = ("optimal", claim, optimal.least, repr(optimal.cores))
+    key = ("optimal", claim, type(optimal), optimal.least, repr(optimal.cores))
     inner = context.about(key, lambda: _derived(context.theory, claim, optimal))
     return inner, inner.theory.claims[0]
 
@@ -33,7 +35,12 @@ def validate(theory: Theory, claim: Claim) -> None:
 
 
 def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result:
-    optimal = certified(context, penalty_of(context), argument["optimum"])
+    """A bound on the least penalty is enough to refute a neural model."""
+    optimal = proposed(penalty_of(context), argument["optimum"])
+    is_bound = isinstance(optimal, NoWorse) and claim.kind != "fidelity"
+    if not is_bound:
+        certified(context, penalty_of(context), argument["optimum"])
     inner, passed = passed_on(context, claim, optimal)
     result: Result = catalogue.judge_of(inner.theory, passed).judge(inner, passed, argument["claim"])
+    confirm(result.verdict == "refuted" or not is_bound, "nothing shows that the penalty is the least")
     return replace(result, notes=[*result.notes, *optimal.notes()])

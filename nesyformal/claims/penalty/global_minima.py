@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from nesyformal.claims.penalty import encodes
+from nesyformal.claims.penalty.optimum import penalty_of
 from nesyformal.context import Context
 from nesyformal.errors import InputError
 from nesyformal.networks.hopfield import energy, penalty_knowledge, with_visible
@@ -46,7 +47,7 @@ def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result
     if result.counterexample is None:
         what = "exactly the global minima" if claim.options.get("every") else "all global minima"
         return replace(result, reason=f"the limit states are {what} of the energy")
-    knowledge = encodes.penalty_of(inner)
+    knowledge = penalty_of(inner)
     least = knowledge.penalty({atom: atom in argument["optimum"]["true"] for atom in knowledge.atoms})
 
     def in_terms_of_energy(found: Counterexample) -> Counterexample:
@@ -55,7 +56,8 @@ def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result
             penalty = knowledge.penalty(found.interpretation or {})
             assert penalty is not None and least is not None
             what = "a spurious local minimum" if found.period == 1 else "a limit state"
-            why = f"{what} lies {penalty - least} above the least energy"
+            bound = "" if "cores" in argument["optimum"] else "at least "
+            why = f"{what} lies {bound}{penalty - least} above the least energy"
         return replace(found, broken=[why])
 
     first, *more = map(in_terms_of_energy, [result.counterexample, *result.more_counterexamples])

@@ -10,7 +10,7 @@ from fractions import Fraction
 from math import lcm
 from typing import Any
 
-from nesyformal.circuit import FALSE, TRUE, Circuit
+from nesyformal.circuit import FALSE, TRUE, Circuit, at_least
 from nesyformal.claims.finite.replay import interpretation_of
 from nesyformal.context import Context
 from nesyformal.errors import confirm
@@ -112,16 +112,34 @@ class Optimal(BooleanKnowledge):
         return [note] if self.least is None else []
 
 
+class NoWorse(Optimal):
+    """The interpretations whose penalty is at most `least`, which some interpretation has. They include the models."""
+
+    def broken(self, interpretation: Interpretation) -> Iterator[str]:
+        penalty = self.knowledge.penalty(interpretation)
+        if penalty is None or penalty > (self.least or 0):
+            shown = "infinite" if penalty is None else spelled(penalty)
+            yield f"its penalty is {shown}, and another has {spelled(self.least)}"
+            yield from self.knowledge.contradicted(interpretation)
+
+    def models(self, circuit: Circuit, atoms: Mapping[str, int]) -> int:
+        form = Reformulation(circuit, self.knowledge, atoms)
+        costs = [(-weight, form.charged(term)) for term, weight in form.weights.items()]
+        return circuit.all_of((form.hard, at_least(circuit, costs, -int((self.least or 0) * form.scale))))
+
+
 def atom_inputs(circuit: Circuit, atoms: Sequence[str]) -> dict[str, int]:
     return {atom: circuit.input(f"atom {atom}") for atom in atoms}
 
 
 def proposed(knowledge: Penalty, optimum: Mapping[str, Any]) -> Optimal:
-    """What `optimum` says, with nothing checked yet."""
+    """What `optimum` says, with nothing checked yet. Without cores it is only a bound."""
     if "true" not in optimum:
         return Optimal(knowledge, None)
     least = knowledge.penalty(interpretation_of(knowledge.atoms, optimum["true"]))
     confirm(least is not None, "the stored model has an infinite penalty")
+    if "cores" not in optimum:
+        return NoWorse(knowledge, least)
     return Optimal(
         knowledge, least, [[(number, allowed) for number, allowed in core] for core in optimum["cores"]]
     )
@@ -129,6 +147,7 @@ def proposed(knowledge: Penalty, optimum: Mapping[str, Any]) -> Optimal:
 
 def certified(context: Context, knowledge: Penalty, optimum: Mapping[str, Any]) -> Optimal:
     optimal = proposed(knowledge, optimum)
+    confirm(not isinstance(optimal, NoWorse), "nothing shows that the penalty is the least")
     form = Reformulation(context.circuit, knowledge, atom_inputs(context.circuit, knowledge.atoms))
     if optimal.least is None:
         context.impossible(form.hard)

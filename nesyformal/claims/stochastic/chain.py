@@ -136,7 +136,7 @@ class Chain:
                     2 * unit.scale * network.temperature
                 )
                 if totals.dtype == object or not 1e-100 < rate < 1e100:
-                    halves = numpy.array([float(max(-99, min(int(total) * rate, 99))) for total in totals])
+                    halves = numpy.array([int(total) * rate for total in totals]).clip(-99, 99).astype(float)
                 else:
                     halves = totals * float(rate)
                 values = (1 + numpy.tanh(halves)) / 2
@@ -158,7 +158,7 @@ class Chain:
         cells, blocks = self._factors
         for corner, rows, first, second in blocks:
             means[rows] = numpy.einsum("ij,ij->i", first @ values[cells | corner], second)
-        return means[self.rows[1]]  # type: ignore[no-any-return]
+        return means[self.rows[1]]
 
     @cached_property
     def _factors(self) -> tuple[Array, list[tuple[int, Array, Array, Array]]]:

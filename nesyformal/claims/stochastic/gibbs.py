@@ -54,7 +54,7 @@ def by_table(measured: Measurement) -> Interval:
     confirm(count <= MAX_LISTED_NEURONS, "the network has too many states to list")
     scale = lcm(*[size.denominator for _, size in terms])
     small = sum(abs(size) for _, size in terms) * scale < 2**60
-    energies = numpy.zeros(1 << count, numpy.int64 if small else object)
+    energies: Any = numpy.zeros(1 << count, numpy.int64 if small else object)
     for places, size in terms:
         energies[sum(1 << k for k in places)] = int(size * scale)
     for k in range(count):
@@ -90,7 +90,7 @@ def by_table(measured: Measurement) -> Interval:
     if small and 1e-100 < rate < 1e100:
         exponents = levels * float(rate)
     else:
-        exponents = numpy.array([float(min(int(level) * rate, 800)) for level in levels])
+        exponents = numpy.array([int(level) * rate for level in levels]).clip(0, 800).astype(float)
     weights = numpy.exp(-exponents)[numbers]
     shares = (mass / denominator).astype(float)
     value = Fraction(float((shares * (weights * good).sum(axis=1) / weights.sum(axis=1)).sum()))

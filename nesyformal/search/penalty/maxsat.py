@@ -4,14 +4,18 @@ from typing import Any
 
 from nesyformal.circuit import FALSE, TRUE, Circuit
 from nesyformal.claims.penalty.optimum import Reformulation, Term, atom_inputs
+from nesyformal.engines.boolean import TooHard
 from nesyformal.engines.sat import Sat
 from nesyformal.logic.penalty import Penalty
 
 _SHRINKING_CONFLICTS = 200
 
 
-def find_optimum(knowledge: Penalty) -> dict[str, Any]:
-    """A model with the cores that show its penalty to be the least; nothing if that is infinite."""
+def find_optimum(knowledge: Penalty, conflicts: int | None = None) -> dict[str, Any]:
+    """A model with the cores that show its penalty to be the least; nothing if that is infinite.
+
+    Raises `TooHard` if finding one core takes more than `conflicts`.
+    """
     circuit = Circuit()
     atoms = atom_inputs(circuit, knowledge.atoms)
     form = Reformulation(circuit, knowledge, atoms)
@@ -26,7 +30,7 @@ def find_optimum(knowledge: Penalty) -> dict[str, Any]:
         terms = sorted(
             (term for term in form.weights if form.weights[term] >= floor), key=lambda t: -form.weights[t]
         )
-        while core := _core(sat, form, terms):
+        while core := _core(sat, form, terms, conflicts):
             cores.append(core)
             sat.assert_any([-form.relax(core)])
             terms = [term for term in terms if form.weights.get(term, 0) >= floor]
@@ -38,13 +42,15 @@ def find_optimum(knowledge: Penalty) -> dict[str, Any]:
             floor = (max(lighter) + 1) // 2
 
 
-def _core(sat: Sat, form: Reformulation, terms: list[Term]) -> list[Term]:
+def _core(sat: Sat, form: Reformulation, terms: list[Term], conflicts: int | None) -> list[Term]:
     """A small set of terms that cannot all be zero. Without one, `sat` holds a model."""
     zero = {-form.charged(term): term for term in reversed(terms)}
     if FALSE in zero:
         return [zero[FALSE]]
     assumed = [literal for literal in reversed(zero) if literal != TRUE]
-    if sat.solve(assumed):
+    if (attained := sat.solve(assumed, conflicts)) is None:
+        raise TooHard
+    if attained:
         return []
     core = _failed(sat, assumed)
     for literal in core[::-1]:

@@ -19,7 +19,7 @@ def approximate(chain: Chain, good: Array) -> dict[str, str]:
     def later(vector: Array, where: Array) -> Array:
         spread = numpy.zeros(len(where))
         spread[where] = vector
-        return chain.expected(spread)[where]  # type: ignore[no-any-return]
+        return chain.expected(spread)[where]
 
     # gain + h = good + Ph, where h at the first state of each class stands in for the gain.
     recurrent, mixed = chain.recurrent, chain.fate < 0
@@ -53,7 +53,7 @@ def _gmres(apply: Callable[[Array], Array], target: Array, tolerance: float) -> 
             if length < 1e-14:
                 break
             basis[step + 1] = vector / length
-            null.append(-(hessenberg[: step + 1, step] @ null) / length)
+            null.append(float(-(hessenberg[: step + 1, step] @ null) / length))
             if norm / numpy.linalg.norm(null) < max(tolerance, 1e-15 * norm):
                 break
         weights = numpy.linalg.lstsq(hessenberg[: step + 2, : step + 1], norm * numpy.eye(step + 2)[0])[0]

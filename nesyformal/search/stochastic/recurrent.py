@@ -21,7 +21,10 @@ def descriptions(context: Context, partial: bool = True) -> Iterator[dict[str, A
     """The cheapest first. The last is all of X_P,inf; if `partial`, parts of it may come before."""
     moves = Moves.of(context)
     listable = len(moves.bits) <= MAX_LISTED_NEURONS
+    runs = traps(moves) if partial and not listable else iter(())
     if moves.descends:
+        if moves.network.ties == "random":
+            yield from filter(None, islice(runs, 1))
         if escapes := _closed_escapes(moves, _MANY_ESCAPES if listable else _FEW_ESCAPES):
             yield escapes
             return
@@ -33,8 +36,7 @@ def descriptions(context: Context, partial: bool = True) -> Iterator[dict[str, A
     if listable:
         yield {"method": "table"}
         return
-    runs = traps(moves) if partial else iter(())
-    yield from filter(None, islice(runs, 2))
+    yield from filter(None, islice(runs, 1))
     if moves.descends and (escapes := _closed_escapes(moves, _FEW_ESCAPES + 2 * len(moves.bits), deep=True)):
         yield escapes
         return
