@@ -19,6 +19,7 @@ class BaseNetwork:
 
     visible: Sequence[str] = ()  # the neurons that stand for atoms
     held: Collection[str] = ()
+    notes: Sequence[str] = ()  # what the user may not have meant
 
     def to_table(self) -> dict[str, Any]:
         """The keys of a `[network]` table that is read as this same network."""

@@ -11,7 +11,7 @@ from nesyformal.logic.formula import Formula
 from nesyformal.logic.formula_syntax import parse_formula
 from nesyformal.networks import lowering
 from nesyformal.networks.base import BINARY, FiniteDynamics, Value
-from nesyformal.networks.neuron import Neuron, NeuronError, WeightedSum
+from nesyformal.networks.neuron import Neuron, NeuronError, WeightedSum, without_ignored_inputs
 
 ACTIVATIONS = ("step", "linear")
 MAX_STEPS = 10_000
@@ -23,7 +23,8 @@ class Network(FiniteDynamics):
 
     def __init__(self, neurons: Mapping[str, Neuron], steps: int = 1):
         self.steps = checked_steps(steps)
-        self.neurons = dict(neurons)
+        neurons, self.notes = without_ignored_inputs(neurons)
+        self.neurons = neurons
         self.names = list(neurons)
         self.index = {name: position for position, name in enumerate(neurons)}
         self.visible = [name for name, neuron in neurons.items() if not neuron.hidden]
@@ -62,16 +63,16 @@ class Network(FiniteDynamics):
         return cls(neurons_from_arrays(weights, biases, names, hidden, held), steps)
 
     def _unit(self, neuron: Neuron, values: tuple[Value, ...]) -> WeightedSum | Formula | None:
-        if not neuron.held and neuron.formula is None:
+        if neuron.formula is None:
+            if neuron.held:
+                return None
             total = WeightedSum.of(neuron, self.index)
             if neuron.activation == "linear":
                 self._check_closed(total, values)
             return total
-        if neuron.weights or simplest(neuron.bias) or (neuron.held and neuron.formula is not None):
+        if neuron.weights or simplest(neuron.bias) or neuron.held:
             what = "keeps its initial value" if neuron.held else "follows its formula"
             raise InputError(f"it {what}, so its other inputs would be ignored", "remove one or the other")
-        if neuron.formula is None:
-            return None
         formula = neuron.formula
         if not isinstance(formula, Formula):
             formula = parse_formula(formula, signed_atoms=True)

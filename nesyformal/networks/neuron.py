@@ -1,7 +1,7 @@
 """A neuron as users write it, and its weighted sum in integers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import lcm
 from operator import mul
 from typing import Any, NamedTuple
@@ -63,6 +63,24 @@ class WeightedSum(NamedTuple):
 
     def scaled(self, state: Sequence[Any]) -> Any:
         return sum(map(mul, self.weights, map(state.__getitem__, self.sources)), self.bias)
+
+
+def without_ignored_inputs(neurons: Mapping[str, Neuron]) -> tuple[dict[str, Neuron], list[str]]:
+    """A held neuron keeps its value, so its bias and weights are only checked. Gives a note if there are any."""
+    kept, ignored = dict(neurons), []
+    index = dict.fromkeys(neurons, 0)
+    for name, neuron in neurons.items():
+        if neuron.held:
+            try:
+                total = WeightedSum.of(neuron, index)
+            except InputError as error:
+                raise NeuronError.of(name, error) from None
+            kept[name] = replace(neuron, bias=0, weights={})
+            ignored += [name] * bool(total.bias or any(total.weights))
+    more = f" and {len(ignored) - 1:,} more" * (len(ignored) > 1)
+    return kept, [
+        f"the bias and weights of the held neuron {name!r}{more} are ignored" for name in ignored[:1]
+    ]
 
 
 class NeuronError(InputError):

@@ -10,7 +10,7 @@ from nesyformal.exact import Number, simplest, spelled
 from nesyformal.graphs import reversed_edges
 from nesyformal.networks.base import BINARY, BaseNetwork, Value
 from nesyformal.networks.network import checked_steps
-from nesyformal.networks.neuron import Neuron, NeuronError, WeightedSum
+from nesyformal.networks.neuron import Neuron, NeuronError, WeightedSum, without_ignored_inputs
 
 ACTIVATIONS = ("tanh", "sigmoid", "relu", "linear", "step")
 SQUASHING: dict[str, tuple[int, int]] = {"tanh": (-1, 1), "sigmoid": (0, 1)}
@@ -37,7 +37,8 @@ class SmoothNetwork(BaseNetwork):
         self.steps = checked_steps(steps)
         self.slope = simplest(slope)
         self.band = None if band is None else simplest(band)
-        self.neurons = dict(neurons)
+        neurons, self.notes = without_ignored_inputs(neurons)
+        self.neurons = neurons
         self.names = list(neurons)
         self.index = {name: position for position, name in enumerate(neurons)}
         self.visible = [name for name, neuron in neurons.items() if not neuron.hidden]
@@ -72,8 +73,6 @@ class SmoothNetwork(BaseNetwork):
             raise InputError(f"unknown activation {activation!r}", suggest(str(activation), ACTIVATIONS))
         if neuron.formula is not None:
             raise InputError("a network with real neurons has no formula units", "use weights instead")
-        if neuron.held and (neuron.weights or simplest(neuron.bias)):
-            raise InputError("it keeps its initial value, so its inputs would be ignored", "remove them")
         own: Range
         if name in self.declared:
             if neuron.values is not None or not (neuron.held or activation in ("linear", "relu")):

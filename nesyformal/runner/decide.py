@@ -57,7 +57,8 @@ def decide_with_proof(
 
 
 def labelled(result: Result, theory: Theory, claim: Claim, seconds: float) -> Result:
-    notes = [*result.notes, *(theory.reading.notes if claim.kind != "converges" else ())]
+    notes = [*result.notes, *(theory.network.notes if theory.network else ())]
+    notes += theory.reading.notes if claim.kind != "converges" else ()
     return replace(
         result, claim=claim.name, theory=theory.path, expect=claim.expect, seconds=seconds, notes=notes
     )

@@ -76,7 +76,7 @@ formula = "a"
         ("b = { bias = -1 }", 'b = { bias = "1/0" }', 3, "not a number"),
         ("b = { bias = -1 }", "b = { bias = true }", 3, "not a number"),
         ("b = { bias = -1 }", 'b = { hidden = "no" }', 3, "true or false"),
-        ("b = { bias = -1 }", "b = { bias = -1, held = true }", 3, "ignored"),
+        ("b = { bias = -1 }", "b = { weights = { c = 1 }, held = true }", 3, "unknown neuron"),
         ("b = { bias = -1 }", 'b = { bias = 2, activation = "linear" }', 3, "not among its values"),
         ("b = { bias = -1 }", "b = { bias = -1", 3, "not valid TOML"),
         ("a = { bias = 1, weights = { b = 1 } }", "a = { held = true }", 8, "held input"),
@@ -217,6 +217,14 @@ def test_programs_with_variables_against_clingo(rules, stable):
     with control.solve(yield_=True) as answers:
         theirs = {frozenset(str(atom) for atom in m.symbols(atoms=True) if atom.name != "d") for m in answers}
     assert set(true_sets) == theirs
+
+
+def test_a_held_neuron_ignores_its_inputs_with_a_note():
+    network = Network.from_arrays([[0, -1], [1, 0]], [-1, -1], held=["x1"])
+    claims = [Claim("entails", formula=formula) for formula in ("x1 <-> x2", "~x1")]
+    kept, lost = nesyformal.check(Theory(network, claims=claims))
+    assert kept and not lost
+    assert "held neuron 'x1' are ignored" in kept.notes[0]
 
 
 def test_held_inputs_bring_their_constants():
