@@ -32,14 +32,33 @@ def founded_atoms(
     return founded
 
 
+def _live_rules(definitions: Mapping[str, list[Rule]]) -> dict[str, list[Rule]]:
+    """Without the rules that no supported model needs, as facts and atoms without rules show.
+
+    An atom that facts alone derive keeps one rule, with an empty body. Most instances of a grounding go.
+    """
+    lacking = {atom for atom, rules in definitions.items() if not rules}
+    definite = [rule for rules in definitions.values() for rule in rules if not rule.negative]
+    certain = founded_atoms(definite, (), {})
+    return {
+        atom: [Rule(atom)]
+        if atom in certain
+        else [
+            rule for rule in rules if lacking.isdisjoint(rule.positive) and certain.isdisjoint(rule.negative)
+        ]
+        for atom, rules in definitions.items()
+    }
+
+
 def loops_are_founded(
     circuit: Circuit, definitions: Mapping[str, list[Rule]], atoms: Mapping[str, int]
 ) -> int:
-    """Derives each strongly connected component from nothing, given the atoms outside it.
+    """Derives each strongly connected component from nothing, given the atoms outside it in a supported model.
 
     A sweep in depth-first postorder follows every edge but the back edges. A shortest derivation meets an
     atom once on any branch, so one sweep more than there are atoms behind back edges is enough.
     """
+    definitions = _live_rules(definitions)
     names = list(definitions)
     number = {atom: position for position, atom in enumerate(names)}
     reads = [

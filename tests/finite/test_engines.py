@@ -137,3 +137,11 @@ def test_dense_noise(noise, verdict):
         for head, body in rules
     )
     assert nesyformal.check(Theory(build(**table), program, ["one-step"]), timeout=60)[0].verdict == verdict
+
+
+@pytest.mark.parametrize(("start", "verdict"), [("a0.", "proved"), ("", "refuted")])
+def test_a_long_positive_loop_is_stable_only_with_a_fact(start, verdict):
+    ring = "".join(f"a{k} :- a{(k + 1) % 1500}. a{(k + 1) % 1500} :- a{k}." for k in range(1500))
+    program = Program(start + ring, "stable")
+    theory = Theory(nesyformal.encode("core", program), program, ["semantic-encoding"])
+    assert nesyformal.check(theory, timeout=60)[0].verdict == verdict

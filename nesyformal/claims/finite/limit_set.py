@@ -4,6 +4,7 @@ Every limit state is the k-th successor of a limit state, for any k. So if a con
 k-th successors of the states that meet it cover X_inf. A *cover* names k and the constraint:
 
 - always, that the `upstream` bits, which no cycle feeds, have settled to their function of the held bits;
+  an argument with `eventual` first cuts the cycles that constants make idle;
 - with `table`, that those bits, which read no others, are on a cycle of their explicit successor table;
 - with `energy`, that the state is back after one or two updates, as symmetric weights guarantee;
 - with `converges`, a cover that shows convergence, that the state is a fixed point of N.
@@ -27,11 +28,12 @@ Cover = Mapping[str, Any]
 
 
 class LimitSet:
-    def __init__(self, system: System, upstream: Sequence[int], downstream: Sequence[int]):
+    def __init__(self, system: System, eventual: bool, upstream: Sequence[int], downstream: Sequence[int]):
         self.system = system
         self.circuit = system.circuit
+        self.nexts = system.eventual_nexts if eventual else system.nexts
         self.downstream = downstream
-        self.held = {position for position, bit in enumerate(system.bits) if system.nexts[position] == bit}
+        self.held = {position for position, bit in enumerate(system.bits) if self.nexts[position] == bit}
         known = self.held.union(upstream)
         self.moving = [position for position in range(len(system.bits)) if position not in known]
         self._settled: dict[int, int] = {}
@@ -44,7 +46,7 @@ class LimitSet:
 
     def _rank(self, order: Sequence[int], image: dict[int, int]) -> None:
         """Define each bit by its update. `rewrite` enters every bit it reads, which exposes a bad order."""
-        bits, nexts, rewrite = self.system.bits, self.system.nexts, self.circuit.rewrite
+        bits, nexts, rewrite = self.system.bits, self.nexts, self.circuit.rewrite
         confirm(min(order, default=0) >= 0, "the ranking names an unknown bit")
         for position in order:
             value = rewrite(nexts[position], image, keep_sums=True)
@@ -56,7 +58,7 @@ class LimitSet:
 
     @cached_property
     def _shift(self) -> dict[int, int]:
-        bits, nexts = self.system.bits, self.system.nexts
+        bits, nexts = self.system.bits, self.nexts
         return substitution([bits[p] for p in self.moving], self.settle([nexts[p] for p in self.moving]))
 
     def after(self, literals: Sequence[int], updates: int) -> list[int]:
@@ -77,7 +79,7 @@ class LimitSet:
         if below:
             image: dict[int, int] = {}
             for position in core:
-                self.circuit.rewrite(self.system.nexts[position], image)
+                self.circuit.rewrite(self.nexts[position], image)
             self._rank(self.downstream, image)
         return core
 
@@ -133,5 +135,6 @@ def limit_set_of(context: Context, argument: Mapping[str, Any]) -> LimitSet:
         tuple(argument["upstream"]),
         tuple(argument["downstream"]),
     )
-    key = ("limit set", shapes, upstream, downstream)
-    return context.once(key, lambda: LimitSet(system_of(context, shapes), upstream, downstream))
+    eventual = "eventual" in argument
+    key = ("limit set", shapes, eventual, upstream, downstream)
+    return context.once(key, lambda: LimitSet(system_of(context, shapes), eventual, upstream, downstream))

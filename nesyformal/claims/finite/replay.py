@@ -13,7 +13,7 @@ from nesyformal.results import MAX_STATES_SHOWN, Counterexample
 
 _FEW_STATES = 8
 _PLAIN_WORK = 50_000  # neuron updates
-_BATCH_BITS = 2**22
+_BATCH_BITS = 2**24
 
 
 @dataclass
@@ -55,11 +55,12 @@ def _replay_in_batches(system: System, bits: bytes, period: int) -> list[State]:
         check_time("replaying a cycle")
         run = bits + system.stepper.following(bits, min(size, period - done))
         rows = numpy.frombuffer(run, numpy.uint8).reshape(-1, len(bits))
-        columns = [table[rows[:, start:end].sum(axis=1)] for table, (start, end) in zip(tables, system.spans)]
+        by_bit = rows.T.copy()
+        columns = [table[by_bit[start:end].sum(axis=0)] for table, (start, end) in zip(tables, system.spans)]
         following = network.update([column[:-1] for column in columns])
         confirm(all((a == b[1:]).all() for a, b in zip(following, columns)), "a cycle does not replay")
         returns += (done + 1 + numpy.flatnonzero((rows[1:] == first).all(axis=1))).tolist()
-        shown += map(system.decode, rows[:-1][: MAX_STATES_SHOWN - len(shown)].tolist())
+        shown += zip(*[column[:-1][: MAX_STATES_SHOWN - len(shown)].tolist() for column in columns])
         bits = run[-len(bits) :]
     confirm(returns == [period], "a cycle does not have its stated period")
     return shown

@@ -1,11 +1,12 @@
 """A finite network as a transition function on bits."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 from math import prod
 
-from nesyformal.circuit import Circuit
+from nesyformal.circuit import TRUE, Circuit
 from nesyformal.circuit.gates import substitution
 from nesyformal.circuit.stepper import Stepper
 from nesyformal.clock import check_time
@@ -41,6 +42,29 @@ class System:
     @cached_property
     def stepper(self) -> Stepper:
         return Stepper(self.circuit, self.bits, self.nexts)
+
+    @cached_property
+    def eventual_nexts(self) -> list[int]:
+        """The update once constants have spread as far as they can, as they have in every limit state."""
+        operands, needs = self.circuit.operands, {}
+        causes: defaultdict[int, list[int]] = defaultdict(list)  # what each true literal helps to make true
+        for gate in self.circuit.cone(self.nexts):
+            needs[gate] = len(operands[gate])
+            for operand in operands[gate]:
+                causes[operand].append(gate)
+                causes[-operand].append(-gate)
+        for bit, following in zip(self.bits, self.nexts):
+            needs[bit] = 1
+            causes[following].append(bit)
+            causes[-following].append(-bit)
+        true = [TRUE]
+        for literal in true:
+            for effect in causes[literal]:
+                needs[effect] = needs.get(effect, 1) - 1
+                if needs[effect] == 0:
+                    true.append(effect)
+        constant = [literal for literal in true if not operands[abs(literal)]]
+        return advanced(self.circuit, self.nexts, substitution(constant, [TRUE] * len(constant)), 1)
 
     def after(self, literals: Sequence[int], updates: int) -> list[int]:
         """What literals over the state say of it `updates` later. Only their cone is unrolled."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
+from nesyformal.circuit import TRUE
 from nesyformal.circuit.stepper import LongOrbit
 from nesyformal.claims.finite.limit_set import MAX_TABLE_BITS, Cover, limit_set_of
 from nesyformal.claims.finite.system import System, bits_text, system_of
@@ -49,16 +50,28 @@ def shapes_of(context: Context) -> str:
     return context.once("shapes", lambda: propose_shapes(network))
 
 
-def bits_read(system: System) -> list[list[int]]:
+def bits_read(system: System, nexts: Sequence[int]) -> list[list[int]]:
     """For each bit, the positions of the bits that its update reads."""
     position = {bit: index for index, bit in enumerate(system.bits)}
     reads = []
-    for literal in system.nexts:
+    for literal in nexts:
         nodes = [*map(abs, system.circuit.operands[abs(literal)] or [literal])]
         if not all(map(position.__contains__, nodes)):
             nodes = [node for node in system.circuit.cone(nodes) if node in position]
         reads.append([position[node] for node in nodes])
     return reads
+
+
+def _ranking(system: System, nexts: Sequence[int], reads: list[list[int]]) -> tuple[dict[str, Any], bool]:
+    """The bits above and below all cycles, and whether there is a cycle."""
+    held = {position for position, bit in enumerate(system.bits) if nexts[position] == bit}
+    settled = acyclic_order(reads, held)
+    above, cyclic = set(settled), len(settled) < len(reads)
+    below = acyclic_order(reversed_edges(reads)) if cyclic else []
+    return {
+        "upstream": [position for position in settled if position not in held],
+        "downstream": [position for position in reversed(below) if position not in above],
+    }, cyclic
 
 
 class Hunter:
@@ -70,16 +83,12 @@ class Hunter:
         self.circuit = context.circuit
         self.solver = solver_for(context.circuit)
         self.system = system = system_of(context, shapes_of(context))
-        self.reads = bits_read(system)
-        held = {position for position, bit in enumerate(system.bits) if system.nexts[position] == bit}
-        settled = acyclic_order(self.reads, held)
-        above = set(settled)
-        below = acyclic_order(reversed_edges(self.reads)) if len(above) < len(self.reads) else []
-        self.base = {
-            "shapes": shapes_of(context),
-            "upstream": [position for position in settled if position not in held],
-            "downstream": [position for position in reversed(below) if position not in above],
-        }
+        self.reads = bits_read(system, system.nexts)
+        ranking, cyclic = _ranking(system, system.nexts, self.reads)
+        if cyclic and TRUE in map(abs, system.nexts):
+            nexts = system.eventual_nexts
+            ranking = {"eventual": True, **_ranking(system, nexts, bits_read(system, nexts))[0]}
+        self.base = {"shapes": shapes_of(context), **ranking}
         self.limits = limit_set_of(context, self.base)
         self._cover: dict[str, Any] = {}  # what has been learned about X_inf, whatever the goal
         self._tried_convergence = False

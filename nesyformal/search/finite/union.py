@@ -1,15 +1,20 @@
 """M_N ⊆ M_L by one hunt; M_L ⊆ M_N by witnesses, refined with each model that they leave out."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
+from nesyformal.circuit import TRUE
+from nesyformal.circuit.stepper import LongOrbit
 from nesyformal.claims.finite.comparison import Comparison
 from nesyformal.claims.finite.limit_set import MAX_TABLE_BITS
 from nesyformal.claims.finite.system import bits_text
 from nesyformal.claims.finite.union import covered, reaches_non_model
 from nesyformal.graphs import acyclic_order
+from nesyformal.logic.program import Program
 from nesyformal.search.finite.hunt import Found, Hunter, up_to
 
+_LARGE_LOOP = 200  # bits
 _MAX_WITNESS_PERIOD = 1000
 _MAX_WITNESS_WORK = 500_000  # bits times updates
 
@@ -22,6 +27,8 @@ def search(hunter: Hunter, comparison: Comparison, wanted: int) -> dict[str, Any
             return {"empty": outcome}
         argument["inhabited"] = outcome.stored()
 
+    if wanted == 1 and (non_model := _non_model_by_running(hunter, comparison)):
+        return {"non_models": [non_model]}
     goal = reaches_non_model(comparison)
     if isinstance(outcome := hunter.hunt(goal), Found):
         literals = list(atoms.values())
@@ -39,6 +46,23 @@ def search(hunter: Hunter, comparison: Comparison, wanted: int) -> dict[str, Any
         if missed := up_to(wanted, _missed_models(hunter, comparison, argument["witnesses"])):
             return {"missed": missed}
     return argument
+
+
+def _non_model_by_running(hunter: Hunter, comparison: Comparison) -> dict[str, Any] | None:
+    """The gates for stable models are quadratic in a positive loop, so plain evaluation gets a chance first."""
+    program, system = comparison.target, hunter.system
+    if not isinstance(program, Program) or program.semantics == "supported":
+        return None
+    if len(hunter.limits.core) < _LARGE_LOOP or not comparison.reading.never_empty or system.valid != TRUE:
+        return None
+    for bit in (0, 1):
+        with suppress(LongOrbit):
+            run, entry = system.stepper.orbit(bytes([bit]) * len(system.bits))
+            fixed = comparison.reading.fixed(system.network.named(system.decode(run[entry])))
+            true = [atom for atom, value in fixed if value]
+            if not program.is_model(comparison.interpretation(true)):
+                return {"cycle": Found(run[entry:], {}).stored(), "true": true}
+    return None
 
 
 def _missed_models(
