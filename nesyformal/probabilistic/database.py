@@ -2,24 +2,18 @@
 
 import re
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from nesyformal.errors import InputError
-
-try:
-    import problog
-except ModuleNotFoundError:
-    raise InputError("ProbLog programs need the `problog` package", "run `pip install problog`") from None
-
+import problog
 from problog.clausedb import ClauseDB
 from problog.engine import DefaultEngine
-from problog.engine_stack import DefineCache
 from problog.errors import ProbLogError
-from problog.eval_nodes import EvalNot, NegativeCycle
 from problog.program import DefaultPrologFactory, PrologString
+
+from nesyformal.errors import InputError
 
 _LIBRARY = Path(problog.library_paths[0]).resolve()
 # The rest of ProbLog's Python libraries open databases and files.
@@ -77,7 +71,9 @@ class Database(ClauseDB):  # type: ignore[misc]
 
     def __init__(self, builtins: Any, parent: Any = None, may_consult: bool = False):
         self.may_consult = may_consult
-        self.unknown = parent.unknown if parent else Engine.UNKNOWN_ERROR  # as `:- unknown(fail).` sets it
+        self.unknown = (
+            parent.unknown if parent else DefaultEngine.UNKNOWN_ERROR
+        )  # as `:- unknown(fail).` sets it
         self._engine_builtins = builtins
         super().__init__(builtins, parent)
 
@@ -101,62 +97,6 @@ class Database(ClauseDB):  # type: ignore[misc]
             raise InputError(cause, "give a path from the program's folder, or one of ProbLog's libraries")
         with problog_errors(str(path)):
             return super().consult(filename, location, my_scope)
-
-
-class Engine(DefaultEngine):  # type: ignore[misc]
-    def prepare(self, db: Any) -> Any:
-        """The base class would copy a `Database` into one without its guards."""
-        db.engine, self.unknown = self, db.unknown
-        self._process_directives(db)
-        db.unknown = self.unknown
-        return db
-
-
-class _NegationsApart(Engine):
-    """Grounds each negated goal by itself, with its own stack and table, and so repeats some work.
-
-    ProbLog's engine merges cycles that are open at once, and so mistakes a positive cycle under a negation,
-    reached from another positive cycle, for a cycle through negation.
-    """
-
-    def __init__(self, proofs: dict[Any, list[int] | None] | None = None):
-        super().__init__()
-        self._proofs = {} if proofs is None else proofs  # by negated goal; None while it is being grounded
-
-    def eval_neg(self, **call: Any) -> Any:
-        negation = EvalNot(pointer=self.pointer, engine=self, **call)
-        database, target, context = call["database"], call["target"], call["context"]
-        goal = database, target, call["node"].child, tuple(context)
-        if goal not in self._proofs:
-            self._proofs[goal] = None
-            table, target._cache = target._cache, DefineCache(database.dont_cache)
-            engine = _NegationsApart(self._proofs)
-            engine.unknown = self.unknown
-            results = engine.execute(
-                call["node"].child, target=target, database=database, context=self.create_context(context)
-            )
-            self._proofs[goal], target._cache = [node for _, node in results if node is not None], table
-        if (proofs := self._proofs[goal]) is None:
-            raise NegativeCycle(location=database.lineno(call["node"].location))
-        negation.nodes.update(proofs)
-        return negation.complete()[1]
-
-
-def ground_formula(database: Database, query: Any, evidence: Sequence[tuple[Any, bool]]) -> Any:
-    """ProbLog's `LogicFormula` for the query, or else the program's own, with the program's evidence and this."""
-
-    def attempt(engine: Engine) -> Any:
-        formula = engine.ground_all(database, queries=None if query is None else [query])
-        engine.ground_evidence(database, formula, [(atom, str(holds).lower()) for atom, holds in evidence])
-        return formula
-
-    # Each time a new engine, as one that has failed keeps its stack.
-    try:
-        return attempt(Engine())
-    except NegativeCycle:
-        with suppress(RecursionError):  # the cycle is real, and passes through `findall`
-            return attempt(_NegationsApart())
-        raise
 
 
 @contextmanager

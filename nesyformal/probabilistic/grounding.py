@@ -9,15 +9,14 @@ from fractions import Fraction
 from itertools import count
 from typing import Any
 
+from problog.logic import And, Not, Or, Term, Var
+
 from nesyformal.circuit import FALSE, TRUE, Circuit
 from nesyformal.errors import InputError
 from nesyformal.probabilistic.cycles import Equation, least_solution
-from nesyformal.probabilistic.database import ground_formula, parse, problog_errors, readable
+from nesyformal.probabilistic.database import parse, problog_errors, readable
+from nesyformal.probabilistic.engine import ground_formula
 from nesyformal.probabilistic.program import Program
-
-# isort: split
-from problog.logic import And, Not, Or, Term, Var
-
 from nesyformal.probabilistic.terms import (
     ROUNDING,
     Learned,

@@ -6,12 +6,11 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from nesyformal.errors import InputError, suggest
-from nesyformal.probabilistic.database import Database, Engine, parse, problog_errors
-
-# isort: split
 from problog.logic import And, AnnotatedDisjunction, Clause, Constant, Or, Term, Var
 
+from nesyformal.errors import InputError, suggest
+from nesyformal.probabilistic.database import Database, parse, problog_errors
+from nesyformal.probabilistic.engine import Engine
 from nesyformal.probabilistic.terms import (
     ROUNDING,
     Value,

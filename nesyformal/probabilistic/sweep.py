@@ -24,15 +24,15 @@ class Question:
     chances: Mapping[int, tuple[Decimal, Decimal]]  # that a variable is true, and that it is false
 
 
-def sweep(question: Question, widest: int) -> list[Decimal] | None:
-    """The probability of each query with the evidence, and then of the evidence.
+def sweep(question: Question, widest: int) -> dict[int, Decimal] | None:
+    """The probability of each query together with the evidence.
 
     Gives None if a step has over `widest` states. No one order suits every program, so the narrowest goes next.
     """
     circuit = question.circuit
     observed = _conjuncts(circuit, question.evidence)
     if FALSE in observed:
-        return [Decimal(0)] * (len(question.queries) + 1)
+        return dict.fromkeys(question.queries, Decimal(0))
     roots = sorted({abs(root) for root in (*question.queries, *observed)} - {TRUE})
     cone = circuit.cone(roots)
     orders = cone, _shallowest_first(circuit, roots, cone)
@@ -102,9 +102,8 @@ class _Attempt:
         self.states += len(following) + 5 * len(step)
         return True
 
-    def finish(self, queries: Sequence[int]) -> list[Decimal]:
-        total = self._masses.get(0, Decimal(0))
-        joint = defaultdict(Decimal, {TRUE: total})
+    def finish(self, queries: Sequence[int]) -> dict[int, Decimal]:
+        joint = defaultdict(Decimal, {TRUE: self._masses.get(0, Decimal(0))})
         onward = {0: Decimal(1)}  # by state, the probability of the evidence that is still to come
         for step, masses in reversed(self._history):
             earlier = dict.fromkeys(masses, Decimal(0))
@@ -115,7 +114,7 @@ class _Attempt:
                     for query in true:
                         joint[query] += mass * share
             onward = earlier
-        return [*(joint[query] for query in queries), total]
+        return {query: joint[query] for query in queries}
 
 
 def _conjuncts(circuit: Circuit, literal: int) -> set[int]:

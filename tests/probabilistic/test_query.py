@@ -63,8 +63,8 @@ def worlds(strata, rules):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_random_programs_agree_with_their_possible_worlds(seed, monkeypatch):
-    for limit in ("_WIDEST", "_WIDEST_WITH_CYCLES"):  # swept and compiled in turn
-        monkeypatch.setattr(inference, limit, 10**6 if seed % 2 else 0)
+    # Compiled, swept query by query, and swept together, in turn.
+    monkeypatch.setattr(inference, "_WIDTHS", [(), (0,), (10**6,)][seed % 3])
     rng = random.Random(seed)
     strata, rules = random_program(rng)
     evidence = {atom: rng.random() < 0.5 for atom in rng.sample("abcdefgh", rng.randint(0, 2))}
@@ -85,6 +85,13 @@ def test_random_programs_agree_with_their_possible_worlds(seed, monkeypatch):
     total = sum(p for _, p in fitting)
     expected = {atom: float(sum(p for true, p in fitting if atom in true) / total) for atom in "abcdefgh"}
     assert probabilities(text) == pytest.approx(expected, abs=1e-12)
+
+
+def test_a_call_with_a_repeated_variable_spoils_no_other():
+    text = "0.3::e(3). 0.9::p(3, 1). p(X, 1) :- e(X). same(X) :- p(X, X). query(same(_)). query(p(3, 1))."
+    assert probabilities(text)["p(3,1)"] == pytest.approx(1 - 0.7 * 0.1)
+    text = "0.3::e(f(1)). e(2). p(X, f(Y), Y) :- \\+ e(X). q :- p(Z, Z, 1). query(q)."
+    assert probabilities(text) == {"q": pytest.approx(0.7)}
 
 
 def test_a_negated_cycle_within_a_cycle_is_no_negative_cycle():
