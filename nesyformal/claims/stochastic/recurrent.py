@@ -27,6 +27,7 @@ from nesyformal.results import Counterexample
 from nesyformal.theory import Theory
 
 COMPLETE = ("escapes", "table", "everywhere", "layered")
+_REPLAYED_TRANSITIONS = 2_000
 
 
 def recurrent(context: Context, description: Mapping[str, Any]) -> int:
@@ -123,7 +124,7 @@ def replayed(network: StochasticNetwork, found: Counterexample) -> Counterexampl
     start = tuple(
         int(found.states[0][name] == values[1]) for name, values in zip(network.names, network.values)
     )
-    reach = Reach(network, start, range(len(start)))
+    reach = Reach(network, start, range(len(start)), _REPLAYED_TRANSITIONS)
     if not reach.is_whole:
         return replace(found, period=None)
     confirm(not reach.stranded, "a state does not recur")

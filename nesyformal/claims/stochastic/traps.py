@@ -19,12 +19,14 @@ _MAX_TRANSITIONS = 30_000
 class Reach:
     """By plain evaluation, the states that the neurons `among` lead to. Unless `is_whole`, there are too many."""
 
-    def __init__(self, network: StochasticNetwork, start: Bits, among: Collection[int]):
+    def __init__(
+        self, network: StochasticNetwork, start: Bits, among: Collection[int], most: int = _MAX_TRANSITIONS
+    ):
         check_time("following a run")
         self.states, self.is_whole = [start], False
         self.stranded: list[Bits] = []  # those with no way back
         entering: dict[Bits, list[Bits]] = {start: []}
-        budget = _MAX_TRANSITIONS + 2 * len(among)
+        budget = most + 2 * len(among)
         for state in self.states:
             for following in network.successors(state, among):
                 if (budget := budget - 1) < 0:
