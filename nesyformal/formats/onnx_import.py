@@ -47,8 +47,9 @@ def translate(model: Any) -> Graph:
             raise InputError(
                 f"the operation {name} is not supported", "docs/trained-networks.md lists those that are"
             )
-    values: dict[str, Value] = {tensor.name: to_array(tensor) for tensor in model.graph.initializer}
-    for name, value in values.items():
+    weights = {tensor.name: to_array(tensor) for tensor in model.graph.initializer}
+    values: dict[str, Value] = dict(weights)
+    for name, value in weights.items():
         if np.isnan(value).any():  # infinite constants are fine as the limits of a clip
             raise InputError(
                 f"the weights {name!r} hold NaN", "training may have diverged; train the model again"
@@ -115,7 +116,7 @@ def _result_type(call: Call, given: list[Any]) -> np.dtype[Any]:
         return numpy_type(call.setting("to"))
     if call.op in _WHOLE - {"Sign"}:
         return np.dtype(np.int64 if call.op.startswith("Arg") else bool)
-    dtype = np.dtype(given[call.op == "Where"])
+    dtype: np.dtype[Any] = np.dtype(given[call.op == "Where"])
     wraps = dtype.itemsize < 4 and call.op in _WRAPPING
     if dtype.kind != "f" and (wraps or call.op in ("Div", "ReduceMean", "ReduceL2")):
         raise InputError(f"it is not supported on values of type {dtype}", "cast them to float32 first")

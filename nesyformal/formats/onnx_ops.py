@@ -237,7 +237,7 @@ OPS: dict[str, Callable[[Call], Tensor]] = {
     "Concat": lambda call: call.build.concat(call.inputs, call.setting("axis")),
     "Relu": _unary("relu"),
     "Abs": _unary("relu", leak=-1.0),
-    "LeakyRelu": lambda call: _leaky(call, np.float32(call.setting("alpha", default=0.01))[...]),
+    "LeakyRelu": lambda call: _leaky(call, np.array(call.setting("alpha", default=0.01), np.float32)),
     "PRelu": lambda call: _leaky(call, call.constant(1)),
     "Clip": lambda call: _clip(call.build, call.inputs[0], call.setting("min", 1), call.setting("max", 2)),
     "HardSigmoid": _hard_sigmoid,

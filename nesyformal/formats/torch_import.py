@@ -71,7 +71,7 @@ class _Module:
                 cause = f"the module cannot be traced on inputs of shape {self.shape}: {str(error)[:300]}"
                 raise InputError(cause, "check the input shape and the operations it uses") from None
         for warning in caught:
-            if issubclass(warning.category, torch.jit.TracerWarning) and re.match(
+            if warning.category.__name__ == "TracerWarning" and re.match(
                 "Converting a tensor", str(warning.message)
             ):
                 raise InputError(

@@ -69,7 +69,7 @@ class Inputs:
     ):
         self.names = names.names
         self.values = tuple(map(exact, values))
-        if self.values not in ((0, 1), (-1, 1)):
+        if list(self.values) not in ([0, 1], [-1, 1]):
             raise InputError("values is neither [0, 1] nor [-1, 1]", "these stand for false and true")
         self.bounds = {k: _range(self.names[k], ends) for k, ends in names.by_place(bounds).items()}
         self.groups = tuple(

@@ -17,7 +17,7 @@ class Smooth:
 
 
 def _sigmoid(x: Array) -> Array:
-    return 1 / (1 + np.exp(-x))
+    return np.asarray(1 / (1 + np.exp(-x)))
 
 
 def _both_signs(x: Array) -> tuple[Array, ...]:

@@ -29,7 +29,7 @@ class Lines(NamedTuple):
     def apart(self, argument: Range) -> Array:
         """The distance between the lines, in the middle of the range."""
         middle = (argument[0] + argument[1]) / 2
-        return (self.high_slope - self.low_slope) * middle + self.high_offset - self.low_offset
+        return np.asarray((self.high_slope - self.low_slope) * middle + self.high_offset - self.low_offset)
 
 
 def enclose(rounding: Rounding, node: Unary, argument: Range, value: Range) -> Lines:

@@ -17,8 +17,8 @@ def script(problem: Problem, region: Region) -> str:
     graph, domain = problem.graph, problem.domain
     box = domain.boxes[region[0]]
     lines = []
-    for k, ends in enumerate(zip(box.lower, box.upper, *region[1:], strict=True)):
-        low, high, least, most = map(_number, ends)
+    ends = (map(_number, end) for end in (box.lower, box.upper, region[1], region[2]))
+    for k, (low, high, least, most) in enumerate(zip(*ends, strict=True)):
         lines.append(f"(declare-const v0_{k} Real)")
         lines.append(f"(assert (and (<= {low} v0_{k} {high}) (<= {least} v0_{k} {most})))")
         if k in domain.two_valued:
@@ -81,6 +81,6 @@ def _sum(terms: list[str]) -> str:
 
 
 def _number(value: Fraction | float) -> str:
-    top, bottom = abs(value).as_integer_ratio()
+    top, bottom = abs(Fraction(value)).as_integer_ratio()
     text = f"{top}.0" if bottom == 1 else f"(/ {top}.0 {bottom}.0)"
     return f"(- {text})" if value < 0 else text

@@ -11,6 +11,9 @@ from nesyformal.tensor.subproblems import Batch
 NOTHING = -1
 _FINEST = 2.0**-44  # of an input's size: narrower ranges are not split
 _UNDER_DISCOUNT = 0.6  # of what the line under a relu may lose, when inputs are Boolean
+_LISTABLE = (
+    20  # Boolean inputs: splitting only these then costs seconds at worst, which neurons could multiply
+)
 _NEURON_LEAD = {False: 4, True: 1}  # how many times more than any input a neuron must lose, by `many_inputs`
 
 
@@ -130,7 +133,7 @@ def choose(
             lost.max(axis=1) > np.maximum(_NEURON_LEAD[many_inputs] * blame.max(axis=1), 1e-3 * -tuned.least)
         ) & ~boolean
         choices = np.where(worthwhile & (lost.max(axis=1) > 0), lost.argmax(axis=1), choices)
-    if boolean.any():
+    if boolean.any() and layout.two_valued.sum() > _LISTABLE:
         # Splitting a neuron doubles the work and fixes no input, so it must close a fair share of the gap.
         by_chords[:, :inputs] = 0
         most = by_chords.max(axis=1)

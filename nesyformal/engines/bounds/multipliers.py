@@ -129,23 +129,10 @@ def tune(
             shares + rate * _SLOPE_RATE * SLOPE_STEPS * np.sign(np.nan_to_num(tilt)), 0, SLOPE_STEPS
         )
         if not keep.all():
-            state = (
-                live,
-                sizes,
-                shares,
-                drift,
-                vigour,
-                tilt,
-                scale,
-                limits,
-                by_atoms,
-                unstable,
-                factors,
-                slopes,
-            )
-            live, sizes, shares, drift, vigour, tilt, scale, limits, by_atoms, unstable, factors, slopes = (
-                array[keep] for array in state
-            )
+            live, sizes, shares = live[keep], sizes[keep], shares[keep]
+            drift, vigour, tilt, scale = drift[keep], vigour[keep], tilt[keep], scale[keep]
+            limits, by_atoms, unstable = limits[keep], by_atoms[keep], unstable[keep]
+            factors, slopes = factors[keep], slopes[keep]
     assert best is not None
     return best
 

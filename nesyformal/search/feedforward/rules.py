@@ -46,7 +46,7 @@ def argue_rules(context: Context, claim: Claim, rules: Sequence[Rule]) -> list[d
     waiting = list(dict.fromkeys(rule.problem for rule in rules))
     with allow(seconds_left() * (1 - _FOR_THE_JUDGE)):
         for _ in range(2):
-            late = []
+            late: list[Problem] = []
             for position, problem in enumerate(waiting):
                 with allow(seconds_left() / min(len(waiting) - position, 2 + len(late))):
                     arguments[problem] = argue(problem, claim.counterexamples, every_box)
