@@ -9,7 +9,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from nesyformal.errors import InputError, suggest
+from nesyformal.errors import InputError, located
+from nesyformal.logic.csv_text import column_named, csv_rows
 from nesyformal.logic.knowledge import Knowledge, Source, cite
 
 
@@ -49,36 +50,22 @@ class Dataset(Knowledge):
     @classmethod
     def from_csv(cls, source: Source, label: str = "label", ignore: Collection[str] = ()) -> Self:
         """A header, then an example on each line."""
-        reader = csv.reader(io.StringIO(source.text), skipinitialspace=True)
         header: list[str] = []
         rows, typed, labels, lines = [], [], [], []
-        try:
-            for cells in reader:
-                if not "".join(cells).strip():
-                    continue
+        for line, cells in csv_rows(source):
+            with located(source.file, line):
                 if not header:
-                    header = [cell.strip() for cell in cells]
-                    for name in (label, *ignore):
-                        if header.count(name) != 1:
-                            remedy = suggest(
-                                name, header, "start with a header, separate with commas, and set `label`"
-                            )
-                            raise InputError(f"the header has no single column {name!r}", remedy)
-                    kept = [k for k, name in enumerate(header) if name != label and name not in ignore]
-                    at = header.index(label)
+                    header = cells if cells[-1] else cells[:-1]
+                    at, *skipped = [column_named(name, header) for name in (label, *ignore)]
+                    kept = [k for k in range(len(header)) if k != at and k not in skipped]
                     continue
-                if len(cells) != len(header):
+                if len(cells) < len(header) or any(cells[len(header) :]):
                     raise InputError(f"the row has {len(cells)} cells, not {len(header)}", "match the header")
                 numbers = [cells[k] for k in kept]
                 rows.append(_numbers(numbers))
-                typed.append(",".join(numbers))
-                labels.append(cells[at])
-                lines.append(source.line(reader.line_num))
-        except (InputError, csv.Error) as error:
-            cause, remedy = (
-                (error.cause, error.remedy) if isinstance(error, InputError) else (str(error), "mend the CSV")
-            )
-            raise source.error(source.line(reader.line_num), cause, remedy) from None
+            typed.append(",".join(numbers))
+            labels.append(cells[at])
+            lines.append(line)
         dataset = cls(rows, labels, [header[k] for k in kept] if header else None)
         dataset.file, dataset.lines, dataset._typed = source.file, lines, typed
         return dataset

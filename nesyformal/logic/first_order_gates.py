@@ -111,8 +111,8 @@ class Grounding:
     ) -> _Table:
         if isinstance(formula, Connective) and formula.kind == "implies":
             # A rule is one gate, not two: that halves the memory of an axiom such as transitivity.
-            body, head = formula.operands
-            premises = body.operands if isinstance(body, Connective) and body.kind == "and" else (body,)
+            left, head = formula.operands
+            premises = left.operands if isinstance(left, Connective) and left.kind == "and" else (left,)
             return _pointwise(
                 _rule, circuit, [self._gates(circuit, f, leaves, depth) for f in (*premises, head)]
             )

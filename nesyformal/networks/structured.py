@@ -137,7 +137,9 @@ def _listed_like(value: Any) -> bool:
 
 def _listed(value: Any) -> Sequence[Any]:
     if not _listed_like(value):
-        raise InputError(f"{value!s:.60} stands where a list should", "write a matrix as [[1, 0], [0, 1]]")
+        raise InputError(
+            f"{value!s:.60} stands where a list should", 'use brackets, as in ["a", "b"] or [[1, 0], [0, 1]]'
+        )
     return value.tolist() if hasattr(value, "tolist") else value  # type: ignore[no-any-return]
 
 

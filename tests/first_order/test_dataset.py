@@ -70,7 +70,7 @@ def test_csv_as_spreadsheets_save_it():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a;b;label\n0;0;0", "line 1: the header has no single column"),
+        ("a,b,class\n0,0,0", "line 1: the data has no columns named 'label'"),
         ("a,b,label\n0,0,0\n0,1", "line 3: the row has 2 cells"),
         ("a,b,label\n0,x,0", "line 2: could not convert"),
         ("a,b,label\n0,nan,0", "line 2: .* not finite"),
@@ -83,6 +83,11 @@ def test_csv_as_spreadsheets_save_it():
 def test_bad_data(text, message):
     with pytest.raises(InputError, match=message):
         accuracy(GATE, Dataset.from_csv(Source(text)))
+
+
+@pytest.mark.parametrize("text", ["B;A;LABEL;\n0;1;1;\n", "b\ta\tlabel\n0\t1\t1\n"])
+def test_other_separators_and_letter_case(text):
+    assert accuracy(GATE, Dataset.from_csv(Source(text)))
 
 
 def test_a_decimal_means_what_it_spells_and_a_float_its_binary_value():

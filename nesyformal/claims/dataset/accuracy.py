@@ -90,6 +90,9 @@ class _Task:
 
     def _columns(self) -> Sequence[int]:
         columns = {name: k for k, name in enumerate(self.data.columns or ())}
+        if len(folded := {name.casefold(): k for name, k in columns.items()}) == len(columns):
+            alike = {name: folded[name.casefold()] for name in self.inputs if name.casefold() in folded}
+            columns |= alike if len(set(alike.values())) == len(alike) else {}
         width, missing = self.data.examples.shape[1], [name for name in self.inputs if name not in columns]
         if not missing:
             return [columns[name] for name in self.inputs]
