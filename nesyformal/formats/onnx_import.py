@@ -23,6 +23,8 @@ _OPSETS = range(7, 26)
 _WHOLE = {*COMPARISONS, "And", "Or", "Xor", "Not", "ArgMax", "ArgMin", "Sign"}
 _SUPPORTED = {*OPS, *MOVES, *ON_CONSTANTS, *ON_INTEGERS, "Split", "Shape"}
 _WRAPPING = {"Add", "Sub", "Mul", "Neg", "Sum", "Pow", "MatMul", "Gemm", "ReduceSum", "ReduceSumSquare"}
+_LIMITING = {"Clip", "Cast", *MOVES}  # a clip, and what may lead to its limits
+_DIVERGED = "training may have diverged; train the model again"
 _SAMPLES = 6
 
 
@@ -47,13 +49,7 @@ def translate(model: Any) -> Graph:
             raise InputError(
                 f"the operation {name} is not supported", "docs/trained-networks.md lists those that are"
             )
-    weights = {tensor.name: to_array(tensor) for tensor in model.graph.initializer}
-    values: dict[str, Value] = dict(weights)
-    for name, value in weights.items():
-        if np.isnan(value).any():  # infinite constants are fine as the limits of a clip
-            raise InputError(
-                f"the weights {name!r} hold NaN", "training may have diverged; train the model again"
-            )
+    values: dict[str, Value] = {tensor.name: to_array(tensor) for tensor in model.graph.initializer}
     inputs = _inputs(model)
     build = Builder(sum(prod(shape) for shape, _ in inputs.values()))
     start = 0
@@ -64,6 +60,8 @@ def translate(model: Any) -> Graph:
     for node in model.graph.node:
         try:
             arguments = [values[name] if name else None for name in node.input]
+            for name, value in zip(node.input, arguments):
+                _check_weights(name, value, may_be_infinite=node.op_type in _LIMITING)
             call = Call(build, node.op_type, arguments, attributes(node), opset, len(node.output))
             source = made_by.get(node.input[0], "") if node.input else ""
             with np.errstate(all="ignore"):
@@ -86,6 +84,11 @@ def translate(model: Any) -> Graph:
     outputs = {output.name: build.constant(values[output.name]) for output in model.graph.output}
     final_ops = tuple(made_by[name] for name, tensor in outputs.items() for _ in range(tensor.index.size))
     return _finite(build.finish(*outputs.values(), final_ops=final_ops))
+
+
+def _check_weights(name: str, value: Value | None, may_be_infinite: bool) -> None:
+    if isinstance(value, np.ndarray) and (np.isnan(value) if may_be_infinite else ~np.isfinite(value)).any():
+        raise InputError(f"the weights {name!r} hold NaN or infinity", _DIVERGED)
 
 
 def _apply(call: Call, source_op: str) -> list[Value]:
@@ -172,9 +175,7 @@ def _finite(graph: Graph) -> Graph:
             numbers = [node.bias, *(entries(weights)[2] for weights in node.matrices)]
         for part in numbers:
             if not np.isfinite(part).all():
-                raise InputError(
-                    "a weight is NaN or infinite", "training may have diverged; train the model again"
-                )
+                raise InputError("a weight is NaN or infinite", _DIVERGED)
             if (np.abs(part) < 1e-150).any(where=np.asarray(part) != 0):
                 raise InputError("a weight is smaller than 1e-150 but not zero", "set such weights to zero")
     if not graph.outputs:

@@ -15,6 +15,7 @@ from nesyformal.errors import InputError
 from nesyformal.tensor.graph import ALLOWANCE, UNIT, Array, Graph, Input, Linear, Node, Product, Unary, matrix
 
 MAX_ELEMENTS = 2**22  # in one tensor
+MAX_IN_ALL = 2**23  # in all tensors together
 MAX_WEIGHTS = 2**25  # in one layer, with a convolution written out
 _ERRORS = {  # (relative, absolute), for a float32 run
     "sigmoid": (0.0, ALLOWANCE),
@@ -48,10 +49,10 @@ class Tensor:
 Value: TypeAlias = Tensor | Array
 
 
-def check_size(count: int, limit: int = MAX_ELEMENTS) -> None:
+def check_size(count: int, limit: int = MAX_ELEMENTS, what: str = "a layer") -> None:
     if count > limit:
         raise InputError(
-            f"a layer needs {count:,} numbers, and the limit is {limit:,}", "check a smaller model"
+            f"{what} needs {count:,} numbers, and the limit is {limit:,}", "check a smaller model"
         )
 
 
@@ -61,6 +62,7 @@ class Builder:
     def __init__(self, input_size: int):
         check_size(input_size)
         self.nodes: list[Node] = []
+        self._elements = 0
         self.input = self._add(Input(input_size), (input_size,))
 
     def finish(self, *outputs: Tensor, **details: Any) -> Graph:
@@ -197,6 +199,8 @@ class Builder:
 
     def _add(self, node: Node, shape: tuple[int, ...]) -> Tensor:
         check_size(node.size)
+        self._elements += node.size
+        check_size(self._elements, MAX_IN_ALL, "the model")
         self.nodes.append(node)
         return Tensor(len(self.nodes) - 1, np.arange(node.size).reshape(shape))
 

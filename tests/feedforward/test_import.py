@@ -111,6 +111,12 @@ def test_weights_must_be_finite(bad):
         from_torch(module, 2)
 
 
+@pytest.mark.parametrize(("body", "bad"), [("y = Div(x, c)", "inf"), ("y = Clip(x, c)", "nan")])
+def test_constants_that_leave_no_trace_in_the_graph_must_be_finite_too(tmp_path, body, bad):
+    with pytest.raises(InputError, match="'c' hold NaN or infinity"):
+        read_onnx(model_file(tmp_path, body, f"<float c = {{{bad}}}>"))
+
+
 def test_every_truncation_and_many_corruptions_give_a_graph_or_a_message(tmp_path):
     data = onnx_bytes(nn.Sequential(nn.Linear(2, 2), nn.ReLU()), 2)
     path = tmp_path / "m.onnx"

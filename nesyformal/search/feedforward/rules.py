@@ -88,5 +88,7 @@ def _in_exact_arithmetic(problem: Problem) -> str:
     if argument["violations"]:
         return "it fails in exact arithmetic, but no float32 run was found that shows it" + remedy
     if is_proved(exactly, argument):
-        return "it holds in exact arithmetic, but float32 rounding could change the outcome" + remedy
+        return (
+            "it holds in exact arithmetic, but float32 rounding or overflow could change the outcome" + remedy
+        )
     return f"{WITHIN_ROUNDING} of float32; try a threshold or tolerance with some room"
