@@ -42,7 +42,7 @@ def _sums(terms: Sequence[tuple[int, int]], bits: Sequence[int]) -> Any:
 
 def periodic_states(table: Any) -> Any:
     """A mask. The image of ever higher powers of the map shrinks until the map permutes it."""
-    power, states = table.copy(), numpy.arange(len(table), dtype=numpy.int32)
+    power, states = table.copy(), numpy.arange(len(table))
     while True:
         check_time("finding the cycles of a successor table")
         mask = numpy.zeros(len(table), bool)

@@ -142,8 +142,8 @@ class Attractors:
         # Held and moving bits determine the others.
         positions = sorted({*limits.held, *limits.moving})
         end = limits.after([system.bits[position] for position in positions], depth)
-        everything = limits.after(system.bits, depth)
-        cone = circuit.cone(everything)
+        settled = limits.settle(system.bits)
+        cone = circuit.cone(settled)
 
         def block(states: list[bytes]) -> None:
             for state in states:
@@ -160,7 +160,8 @@ class Attractors:
             block_period(period)
         block([state for state, period in self._listed.items() if period not in self._counted])
         while sat.solve():
-            cycle, entry = self._follow(bytes(circuit.evaluate(everything, sat.true_inputs(), 1, cone)))
+            start = bytes(circuit.evaluate(settled, sat.true_inputs(), 1, cone))
+            cycle, entry = self._follow(system.stepper.following(start, depth)[-len(start) :])
             if entry:
                 return depth + entry
             block(cycle)
