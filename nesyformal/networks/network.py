@@ -11,26 +11,20 @@ from nesyformal.logic.formula import Formula
 from nesyformal.logic.formula_syntax import parse_formula
 from nesyformal.networks import lowering
 from nesyformal.networks.base import BINARY, FiniteDynamics, Value
-from nesyformal.networks.neuron import Neuron, NeuronError, WeightedSum, without_ignored_inputs
+from nesyformal.networks.neuron import Neuron, NeuronError, NeuronNetwork, WeightedSum
 
 ACTIVATIONS = ("step", "linear")
 MAX_STEPS = 10_000
 MAX_VALUES = 1024
 
 
-class Network(FiniteDynamics):
+class Network(NeuronNetwork, FiniteDynamics):
     """Named neurons with exact weights. `steps` is the computation time t_c."""
 
     def __init__(self, neurons: Mapping[str, Neuron], steps: int = 1):
         self.steps = checked_steps(steps)
-        neurons, self.notes = without_ignored_inputs(neurons)
-        self.neurons = neurons
-        self.names = list(neurons)
-        self.index = {name: position for position, name in enumerate(neurons)}
-        self.visible = [name for name, neuron in neurons.items() if not neuron.hidden]
-        self.held = dict.fromkeys(name for name, neuron in neurons.items() if neuron.held)
-        if not self.visible:
-            raise InputError("the network has no visible neuron", "give it a neuron that is not hidden")
+        super().__init__(neurons)
+        neurons = self.neurons
         values: list[tuple[Value, ...]] = []
         self.values = values
         self.units: list[WeightedSum | Formula | None] = []  # None is a held neuron

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from nesyformal.errors import InputError, suggest
 from nesyformal.exact import Number, ratio, spelled
 from nesyformal.logic.formula import Formula
+from nesyformal.networks.base import BaseNetwork
 
 
 @dataclass(slots=True)
@@ -65,7 +66,20 @@ class WeightedSum(NamedTuple):
         return sum(map(mul, self.weights, map(state.__getitem__, self.sources)), self.bias)
 
 
-def without_ignored_inputs(neurons: Mapping[str, Neuron]) -> tuple[dict[str, Neuron], list[str]]:
+class NeuronNetwork(BaseNetwork):
+    """What all networks of named neurons share, however they are updated."""
+
+    def __init__(self, neurons: Mapping[str, Neuron]):
+        self.neurons, self.notes = _without_ignored_inputs(neurons)
+        self.names: Sequence[str] = list(neurons)
+        self.index = {name: position for position, name in enumerate(neurons)}
+        self.visible = [name for name, neuron in neurons.items() if not neuron.hidden]
+        self.held = dict.fromkeys(name for name, neuron in neurons.items() if neuron.held)
+        if not self.visible:
+            raise InputError("the network has no visible neuron", "give it a neuron that is not hidden")
+
+
+def _without_ignored_inputs(neurons: Mapping[str, Neuron]) -> tuple[dict[str, Neuron], list[str]]:
     """A held neuron keeps its value, so its bias and weights are only checked. Gives a note if there are any."""
     kept, ignored = dict(neurons), []
     index = dict.fromkeys(neurons, 0)

@@ -8,9 +8,9 @@ from typing import Any
 from nesyformal.errors import InputError, suggest
 from nesyformal.exact import Number, simplest, spelled
 from nesyformal.graphs import reversed_edges
-from nesyformal.networks.base import BINARY, BaseNetwork, Value
+from nesyformal.networks.base import BINARY, Value
 from nesyformal.networks.network import checked_steps
-from nesyformal.networks.neuron import Neuron, NeuronError, WeightedSum, without_ignored_inputs
+from nesyformal.networks.neuron import Neuron, NeuronError, NeuronNetwork, WeightedSum
 
 ACTIVATIONS = ("tanh", "sigmoid", "relu", "linear", "step")
 SQUASHING: dict[str, tuple[int, int]] = {"tanh": (-1, 1), "sigmoid": (0, 1)}
@@ -18,7 +18,7 @@ SQUASHING: dict[str, tuple[int, int]] = {"tanh": (-1, 1), "sigmoid": (0, 1)}
 Range = tuple[Any, Any]  # exact numbers, or an infinite float
 
 
-class SmoothNetwork(BaseNetwork):
+class SmoothNetwork(NeuronNetwork):
     """Named neurons with exact weights. A tanh unit gives tanh(slope · z), and a sigmoid unit σ(slope · z).
 
     `ranges` bound linear, relu and held neurons. With a `band`, a real neuron with the range [low, high] is
@@ -37,14 +37,8 @@ class SmoothNetwork(BaseNetwork):
         self.steps = checked_steps(steps)
         self.slope = simplest(slope)
         self.band = None if band is None else simplest(band)
-        neurons, self.notes = without_ignored_inputs(neurons)
-        self.neurons = neurons
-        self.names = list(neurons)
-        self.index = {name: position for position, name in enumerate(neurons)}
-        self.visible = [name for name, neuron in neurons.items() if not neuron.hidden]
-        self.held = dict.fromkeys(name for name, neuron in neurons.items() if neuron.held)
-        if not self.visible:
-            raise InputError("the network has no visible neuron", "give it a neuron that is not hidden")
+        super().__init__(neurons)
+        neurons = self.neurons
         if self.slope <= 0:
             raise InputError(f"slope is {slope}", "give a positive slope")
         self.declared = {name: self._declared_range(name, ends) for name, ends in (ranges or {}).items()}

@@ -13,9 +13,9 @@ from nesyformal.errors import InputError, suggest
 from nesyformal.exact import Number, exact, simplest, spelled
 from nesyformal.logic.formula import Formula
 from nesyformal.logic.formula_syntax import parse_formula
-from nesyformal.networks.base import BINARY, BaseNetwork, State, Value
+from nesyformal.networks.base import BINARY, State, Value
 from nesyformal.networks.network import neurons_from_arrays
-from nesyformal.networks.neuron import Neuron, NeuronError, without_ignored_inputs
+from nesyformal.networks.neuron import Neuron, NeuronError, NeuronNetwork
 
 Bits = tuple[int, ...]
 
@@ -46,7 +46,7 @@ class Unit:
     rests_up_to: int = 0
 
 
-class StochasticNetwork(BaseNetwork):
+class StochasticNetwork(NeuronNetwork):
     """All neurons update at once or, if `asynchronous`, one that is picked uniformly at random.
 
     A neuron with the sum s fires when s > 0 ("step"; `ties` says what it does at 0), with probability s
@@ -72,14 +72,8 @@ class StochasticNetwork(BaseNetwork):
             raise InputError(f"temperature is {temperature}", "give a positive number, or use step neurons")
         if self.base is not None and not Fraction(1001, 1000) <= self.base <= 10**100:
             raise InputError(f"base is {base}", 'give a number from 1.001 to 1e100, or "e"')
-        neurons, self.notes = without_ignored_inputs(neurons)
-        self.neurons = neurons
-        self.names = list(neurons)
-        self.index = {name: position for position, name in enumerate(neurons)}
-        self.visible = [name for name, neuron in neurons.items() if not neuron.hidden]
-        self.held = dict.fromkeys(name for name, neuron in neurons.items() if neuron.held)
-        if not self.visible:
-            raise InputError("the network has no visible neuron", "give it a neuron that is not hidden")
+        super().__init__(neurons)
+        neurons = self.neurons
         self.values: list[tuple[Value, ...]] = []
         self.units: list[Unit] = []
         name = ""
