@@ -16,8 +16,8 @@ INTRODUCTION = """# Benchmarks
 
 `python -m benchmarks [TOPIC...]` measures these figures and rewrites this page. Each ratio compares runs made
 one after the other on one machine; above 1× is in our favour, and losses are listed too. It needs
-`pip install -e ".[bench]"`, Debian's `berkeley-abc` and `r-cran-boolnet`, and the public corpus that
-`NESYFORMAL_CORPUS` points to.
+`pip install -e ".[bench]"`, `pip install --no-deps deepproblog`, Debian's `berkeley-abc` and `r-cran-boolnet`,
+and the public corpus that `NESYFORMAL_CORPUS` points to.
 """
 
 

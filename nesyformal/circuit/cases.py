@@ -20,7 +20,9 @@ _FINISHED, _PAUSED, _ROUNDED = 0, -1, -2
 
 def sums_below(circuit: Circuit, root: int) -> tuple[list[int], dict[int, Sum]]:
     """The inputs and the gates that `root` depends on."""
-    inputs, gates, pending = {}, {}, [abs(root)]
+    inputs: dict[int, None] = {}
+    gates: dict[int, Sum] = {}
+    pending = [abs(root)]
     while pending:
         node = pending.pop()
         if not (operands := circuit.operands[node]):

@@ -8,7 +8,7 @@ an `exp` on each edge.
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir
@@ -30,7 +30,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _kernel(function: F) -> F:
-    return compiled(function, nogil=True, error_model="numpy")
+    return cast(F, compiled(function, nogil=True, error_model="numpy"))
 
 
 def _inlined(function: F) -> F:

@@ -206,3 +206,17 @@ def test_the_drat_checker_accepts_only_refutations(work, formula, lemmas):
     by_cases = [list(cube) for size in range(4, -1, -1) for cube in dict.fromkeys(row[:size] for row in rows)]
     assert refutes(by_cases) != satisfiable
     assert not (satisfiable and refutes([*lemmas, *(["d", *lemma] for lemma in lemmas[::2]), []]))
+
+
+def test_the_page_on_the_trusted_base_counts_every_judge():
+    package = Path(nesyformal.__file__).parent
+    page = (Path(__file__).parents[2] / "docs" / "certificates.md").read_text(encoding="utf-8")
+    counted = set()
+    for row in page.partition("| job | code | lines |")[2].splitlines()[2:]:
+        _, _, code, stated, _ = row.split("|")
+        found = [path for pattern in code.split("`")[1::2] for path in package.glob(pattern)]
+        files = {file for path in found for file in ([path] if path.is_file() else path.rglob("*.py"))}
+        lines = sum(file.read_bytes().count(b"\n") for file in files)
+        assert lines == pytest.approx(int(stated.replace(",", "")), rel=0.15, abs=60), row
+        counted |= files
+    assert counted >= set(package.glob("claims/*/*.py"))

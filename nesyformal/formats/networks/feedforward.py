@@ -1,5 +1,7 @@
 """`file = "model.onnx"`: a trained feed-forward network."""
 
+from typing import Any
+
 from nesyformal.formats.files import read_source
 from nesyformal.formats.onnx_import import read_onnx
 from nesyformal.formats.table import Table
@@ -22,7 +24,7 @@ _TYPES: dict[str, type] = {
 def read(table: Table) -> FeedForward:
     table.allow("file", "inputs", "outputs", "data", *_TYPES)
     inputs, outputs = table.names("inputs"), table.names("outputs")
-    settings = {key: table.get(key, kind) for key, kind in _TYPES.items() if key in table}
+    settings: dict[str, Any] = {key: table.get(key, kind) for key, kind in _TYPES.items() if key in table}
     if not all(isinstance(group, list | str) for group in table.get("one_hot", list, [])):
         raise table.error("one_hot", "a one-hot group is not a list of names", 'write [["red", "green"]]')
     graph = read_onnx(table.file("file"))
