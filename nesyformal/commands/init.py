@@ -222,6 +222,8 @@ def _claims(theory: Theory, encoded: bool) -> str:
             possible[kind] = as_toml({"claims": [{"kind": kind, **options}]})
         except InputError as error:
             refusals.append(error)
+    if not possible and theory.stated_knowledge is None:
+        raise InputError("nothing can be claimed of this network alone", "also give a file with its formula")
     if not possible:
         raise refusals[0]
     is_program = theory.stated_knowledge is not None and theory.stated_knowledge.logic == "program"
