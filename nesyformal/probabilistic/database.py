@@ -71,9 +71,8 @@ class Database(ClauseDB):  # type: ignore[misc]
 
     def __init__(self, builtins: Any, parent: Any = None, may_consult: bool = False):
         self.may_consult = may_consult
-        self.unknown = (
-            parent.unknown if parent else DefaultEngine.UNKNOWN_ERROR
-        )  # as `:- unknown(fail).` sets it
+        # As `:- unknown(fail).` sets it.
+        self.unknown = parent.unknown if parent else DefaultEngine.UNKNOWN_ERROR
         self._engine_builtins = builtins
         super().__init__(builtins, parent)
 

@@ -94,9 +94,8 @@ class Report:
         if result.theory != self._theory:
             self._theory, self._noted = result.theory, set()
             lines.append(self._layout.paint(printable(result.theory), "heading"))
-        fresh = [
-            note for note in result.notes if note not in self._noted
-        ]  # a theory's notes recur in each claim
+        # A theory's notes recur in each of its claims.
+        fresh = [note for note in result.notes if note not in self._noted]
         self._noted.update(fresh)
         self._print([*lines, *("  " + line for line in self._layout.claim(replace(result, notes=fresh)))])
 

@@ -31,12 +31,10 @@ class Limits:
     attractors: int | None = None  # fixed points included
     limit_states: int | None = None
     complete: bool = False
-    cycles: dict[int, int] = field(
-        default_factory=dict
-    )  # how many of each length above 1; at least, if incomplete
-    examples: list[list[dict[str, Value]]] = field(
-        default_factory=list
-    )  # the start of one cycle of each period
+    # How many of each length above 1; at least so many, if incomplete.
+    cycles: dict[int, int] = field(default_factory=dict)
+    # The start of one cycle of each period.
+    examples: list[list[dict[str, Value]]] = field(default_factory=list)
     reason: str = ""  # why it is incomplete
     stochastic: bool = False  # then `cycles` are the recurrent classes, and an example is one state of one
 
