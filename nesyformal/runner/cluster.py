@@ -49,7 +49,8 @@ def _connect(address: str) -> Any:
         from distributed import Client
     except ImportError:
         raise InputError(
-            "--scheduler needs the `dask` extra", 'run: pip install "dask[distributed]"'
+            "--scheduler needs the `dask` extra",
+            'run: pip install "dask[distributed]" (in a clone, pip install ".[dask]")',
         ) from None
     try:
         return Client(address, timeout=10, set_as_default=False)

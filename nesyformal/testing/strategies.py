@@ -11,7 +11,9 @@ from nesyformal.testing.families import FAMILIES, Family, Limits, Literal, Sente
 try:
     from hypothesis import strategies as st
 except ImportError as error:
-    raise ImportError("sampling needs the `testing` extra; run: pip install pytest hypothesis") from error
+    raise ImportError(
+        'sampling needs the `testing` extra; run: pip install pytest hypothesis (in a clone, pip install ".[testing]")'
+    ) from error
 
 _WEIGHTS = ("1", "2", "3", "0.5", "0.1", "10", "1000", "inf")
 
