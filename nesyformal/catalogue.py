@@ -38,14 +38,13 @@ def procedure(theory: Theory, claim: Claim) -> tuple[str, Kind]:
         kinds = sorted({kind for area in areas().values() for kind in area.KINDS})
         raise InputError(f"unknown kind of claim {claim.kind!r}", suggest(claim.kind, kinds))
     matching = [name for name, area in offering.items() if area.applies(theory, claim)]
-    if not matching:
+    if len(matching) != 1:  # two match when one takes the network and another takes the logic
         network = f"this network ({type(theory.network).__name__})" if theory.network else "no network"
         knowledge = (
             f"{theory.stated_knowledge.logic} knowledge" if theory.stated_knowledge else "no [knowledge]"
         )
         remedy = "docs/theory-files.md lists what each claim needs"
         raise InputError(f"{claim.kind!r} cannot be claimed of {network} with {knowledge}", remedy)
-    assert len(matching) == 1, f"the areas {matching} overlap"
     kind = offering[matching[0]].KINDS[claim.kind]
     return f"{matching[0]}.{kind.module}", kind
 

@@ -1,6 +1,7 @@
 """A planted bug, and the commands on Hopfield networks."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -14,8 +15,11 @@ from nesyformal import (
     Penalty,
     Propositional,
     StochasticNetwork,
+    Theory,
+    check,
     encode,
     extract,
+    load_theory,
 )
 from tests.stochastic.test_against_brute_force import decided
 
@@ -66,3 +70,9 @@ def test_the_parsers_give_knowledge_or_a_located_error(text):
             assert error.line
         else:
             assert str(logic(str(knowledge))) == str(knowledge)
+
+
+def test_penalty_knowledge_beside_a_graph_network_is_bad_input():
+    network = load_theory(Path(__file__).parents[2] / "theories/graphs/mean_for_sum.toml").network
+    with pytest.raises(InputError, match="cannot be claimed"):
+        check(Theory(network, Penalty("1: red"), ["neural-model"]))
