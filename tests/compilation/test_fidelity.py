@@ -13,6 +13,7 @@ from nesyformal.claims.fidelity.tally import BOUND, LIST, encode
 from nesyformal.context import Context
 from nesyformal.errors import InputError, InvalidArgument
 from nesyformal.logic.fuzzy import Fuzzy
+from nesyformal.logic.program import Program
 from nesyformal.logic.propositional import Propositional
 from nesyformal.networks.feedforward import FeedForward
 from nesyformal.runner.decide import decide, search_of
@@ -268,3 +269,26 @@ def test_several_softmaxes_on_a_data_set_agree_with_the_semantic_loss():
     assert result.lower < expected < result.upper and float(result.value) == pytest.approx(expected)
     with pytest.raises(InputError, match="list the outputs of each"):
         result_of(network, knowledge, "fidelity", at_least=0.5)
+
+
+def test_part_of_a_softmax_is_no_group_even_where_the_rest_seems_idle():
+    """On these inputs r takes all the mass, so p is next to impossible."""
+    graph = graph_of(([[0, 0, 1]], [0, 0, -50]), last="Softmax")
+    network = FeedForward(graph, ["x"], OUTPUTS, real_outputs=["r"], bounds={"x": (90, 100)})
+    with pytest.raises(InputError, match="do not sum to 1"):
+        result_of(network, Propositional("p"), "fidelity", at_least=0.99)
+
+
+def test_an_atom_of_a_program_that_has_no_neuron_is_false():
+    network = FeedForward(graph_of(([[2], [0]], [-1])), ["a", "b"], ["p"])
+    program = Program("p :- a, not z. z :- a, b.")
+    assert result_of(network, program, "fidelity", at_least=1).value == Fraction(3, 4)
+    assert result_of(network, program, "violations").value == 1
+
+
+def test_a_failure_that_only_fractions_show_has_a_counterexample():
+    """The output is a + 2^70 (b − b) − 1/2, which float64 cannot bound away from 0."""
+    graph = graph_of(([[1, 0, 0], [0, 1, 1]], [0, 1, 1]), ([[1], [2.0**70], [-(2.0**70)]], [-0.5]))
+    network = FeedForward(graph, ["a", "b"], ["p"], arithmetic="exact")
+    result = result_of(network, Propositional("p"), "violations")
+    assert result.value == 2 and result.counterexample.states[0]["a"] == 0

@@ -11,7 +11,8 @@ from nesyformal.errors import InputError, suggest
 from nesyformal.exact import exact
 from nesyformal.networks.feedforward import FeedForward
 from nesyformal.results import Result
-from nesyformal.tensor.evaluate import evaluate
+from nesyformal.tensor.evaluate import evaluate, node_values
+from nesyformal.tensor.graph import Graph, Linear, entries
 from nesyformal.theory import Claim
 
 READINGS = ("values", "logits", "thresholded")
@@ -81,13 +82,36 @@ def output_groups(network: FeedForward, claim: Claim) -> list[list[int]]:
         raise InputError(
             "the groups overlap, or hold a thresholded output", 'list each once, and set outputs = "values"'
         )
-    # Inputs of many sizes, since at one where a softmax saturates a part of it sums to 1 too.
-    trials = (
-        np.sin(np.arange(16 * network.graph.input_size)).reshape(16, -1) * np.logspace(-4, 1, 16)[:, None]
-    )
-    values = evaluate(network.graph, trials) if groups else trials
     for group in groups:
-        if claim.options.get("outputs") == "logits" or (abs(values[:, group].sum(1) - 1) > 1e-9).any():
+        if claim.options.get("outputs") == "logits" or not _sums_to_one(network, group):
             cause = "the outputs of a group do not sum to 1"
             raise InputError(cause, "end the model with a softmax, and list the outputs of each in `groups`")
     return groups
+
+
+def _sums_to_one(network: FeedForward, group: list[int]) -> bool:
+    """A softmax must be whole, since the rest of it may take all the mass on inputs that no trial meets.
+
+    Any other group is the theory's own assumption, and trials only catch a mistake in it.
+    """
+    graph = network.graph
+    if not any(final_op(network, k) == "Softmax" for k in group):
+        trials = np.sin(np.arange(16 * graph.input_size)).reshape(16, -1) * np.logspace(-4, 1, 16)[:, None]
+        return not (abs(evaluate(graph, trials)[:, group].sum(1) - 1) > 1e-9).any()
+    if not all(final_op(network, k) == "Softmax" for k in group):
+        return False
+    places = sorted(_origin(graph, *graph.outputs[k]) for k in group)
+    node, row = places[0][0], places[0][1] // len(group)
+    # The node holds softmaxes of one size, one after another, so its sum says how many.
+    values = node_values(graph, np.zeros((1, graph.input_size)))[node]
+    fits = abs(values.sum() * len(group) - values.size) < 0.5
+    return fits and places == [(node, row * len(group) + k) for k in range(len(group))]
+
+
+def _origin(graph: Graph, index: int, element: int) -> tuple[int, int]:
+    """Where a softmax's output was computed, before layers that only join or move values."""
+    if isinstance(node := graph.nodes[index], Linear):
+        for source, (rows, columns, _) in zip(node.sources, map(entries, node.matrices)):
+            for column in columns[rows == element].tolist():
+                return _origin(graph, source, column)
+    return index, element

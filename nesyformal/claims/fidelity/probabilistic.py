@@ -54,7 +54,7 @@ def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result
         result.value = Fraction(found.plain[0], found.plain[2])
         result.notes = [ONE_RUN]
     if result.verdict == "refuted":
-        result.counterexample = replayed(scales, found.flat, argument["witness"])
+        result.counterexample = replayed(scales, found.flat, argument["witness"] or found.witness)
     subject.qualified(result)
     reading = (
         "each output is true with the probability that it gives"

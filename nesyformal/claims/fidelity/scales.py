@@ -95,8 +95,10 @@ class Scales:
         self.unit = Fraction(2) ** (sum((len(g) - 1).bit_length() for g in input_groups))
 
     def _instances(self, model: int) -> Iterator[int]:
-        """Definition 3.8 asks that all of i(x) be models, so an atom without a neuron takes each value."""
+        """Definition 3.8 asks that all of i(x) be models, so a free atom takes each value. A program has none."""
         circuit, subject = self.subject.circuit, self.subject
+        closed = [subject.literals[atom] for atom in subject.closed]
+        model = circuit.rewrite(model, substitution(closed, [FALSE] * len(closed)))
         used = set(circuit.cone([model]))
         self.free = [atom for atom in subject.free if subject.literals[atom] in used]
         if len(self.free) > MAX_FREE_ATOMS:

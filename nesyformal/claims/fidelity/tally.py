@@ -43,6 +43,7 @@ class Tally:
     admitted: Fraction
     plain: tuple[Fraction, ...] | None
     listed: bool  # nothing is left but rounding
+    witness: Any  # an input with a non-model that only plain evaluation shows, if there is one
 
 
 def encode(levels: list[Array]) -> str:
@@ -71,11 +72,11 @@ def tally(context: Context, scales: Scales, argument: Mapping[str, Any]) -> Tall
         doubts += int(is_open.sum())
         if listed and doubts <= _MOST_POINTS:
             doubtful.append(cells.take(is_open))
-    plain = None
+    plain = witness = None
     if listed and doubts <= _MOST_POINTS and doubts * flat.edges <= _MOST_EDGES:
-        plain = _plain(scales, flat, doubtful, closed, doubts)
+        plain, witness = _plain(scales, flat, doubtful, closed, doubts) or (None, None)
     good, bad, admitted = plain if plain and not scales.problem.float32 else sums
-    return Tally(flat, good, bad, admitted, plain, listed)
+    return Tally(flat, good, bad, admitted, plain, listed, witness)
 
 
 def _leaves(scales: Scales, text: str, size: int) -> Iterator[tuple[Cells, bool]]:
@@ -106,9 +107,9 @@ def _totals(masses: Masses, exact: bool) -> Iterator[Fraction]:
 
 def _plain(
     scales: Scales, flat: FlatCircuit, doubtful: list[Cells], closed: list[Fraction], doubts: int
-) -> tuple[Fraction, ...] | None:
+) -> tuple[tuple[Fraction, ...], Any] | None:
     """In float32 this is one run of the user's own model, and in exact arithmetic it needs rational outputs."""
-    problem, totals = scales.problem, closed
+    problem, totals, witness = scales.problem, closed, None
     weights = sum(
         node.size * problem.graph.nodes[k].size for node in problem.graph.nodes for k in node.sources
     )
@@ -125,9 +126,11 @@ def _plain(
                 return None
             values = flat.evaluate([weight for pair in scales.weights_at(point, outputs) for weight in pair])
             totals = [total + Fraction(values[root], 2**halvings) for total, root in zip(totals, flat.roots)]
+            if witness is None and values[flat.roots[BAD]]:
+                witness = int(cells.box[row]), point
             if totals[0].denominator.bit_length() > _MOST_BITS:
                 return None
-    return tuple(totals)
+    return tuple(totals), witness
 
 
 def corner(scales: Scales, cells: Cells, row: int) -> Point:

@@ -70,5 +70,5 @@ def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result
     if found.plain and least < most:
         result.notes = [ONE_RUN]
     if verdict == "refuted":
-        result.counterexample = replayed(scales, found.flat, argument["witness"])
+        result.counterexample = replayed(scales, found.flat, argument["witness"] or found.witness)
     return scales.subject.qualified(result)
