@@ -107,10 +107,12 @@ class Enclosures:
         return bottom * grid + span * low * grid // _ERROR, bottom * grid - (-span * high * grid // _ERROR)
 
     def named(self, box: Box) -> dict[str, float]:
-        """The middle of a box, for showing."""
-        twice = 2 * self.grid
+        """The middle of a box, for showing. Past 2^53 floats are whole too, and may overflow."""
+        twice, large = 2 * self.grid, self.grid << 54
         return {
-            name: (low + high) // twice if low == high and low % self.grid == 0 else (low + high) / twice
+            name: (low + high) // twice
+            if (low == high and low % self.grid == 0) or abs(low + high) > large
+            else (low + high) / twice
             for name, (low, high) in zip(self.network.names, box)
         }
 

@@ -6,13 +6,13 @@ from random import Random
 import numpy as np
 import pytest
 
-from nesyformal import Encoding, InputError, Propositional, Theory
-from nesyformal.catalogue import judge_of
+from nesyformal import Encoding, FirstOrder, InputError, Neuron, Program, Propositional, SmoothNetwork, Theory
+from nesyformal.catalogue import judge_of, validate
 from nesyformal.context import Context
 from nesyformal.errors import InvalidArgument, confirm
 from nesyformal.networks.smooth_arrays import Arrays
 from nesyformal.networks.smooth_exact import Enclosures
-from nesyformal.runner.decide import engine_of
+from nesyformal.runner.decide import decide, engine_of
 from nesyformal.theory import Claim
 from tests.smooth import reals
 
@@ -205,3 +205,18 @@ def test_false_arguments_are_rejected(claim, argument):
     context = Context(theory, lambda obligation: confirm(engine_of(obligation).holds(obligation), "unmet"))
     with pytest.raises(InvalidArgument):
         judge_of(theory, claim).judge(context, claim, argument)
+
+
+@pytest.mark.parametrize("band", [None, "0.5"])
+def test_entails_takes_a_first_order_sentence(band):
+    network = SmoothNetwork({"P(a)": Neuron(2, {}, "tanh"), "P(b)": Neuron(-2, {}, "tanh")}, band=band)
+    claims = [Claim("entails", formula=f"{quantifier} x: P(x)") for quantifier in ("exists", "forall")]
+    theory = Theory(network, FirstOrder("P(a)", domain=["a", "b"]), claims)
+    validate(theory)
+    assert [decide(theory, claim).verdict for claim in claims] == ["proved", "refuted"]
+
+
+def test_a_counterexample_may_outgrow_floats():
+    network = SmoothNetwork({"a": Neuron(1, {"a": "2.5"}, "relu")}, steps=900)
+    result = decide(Theory(network, Program("a :- a."), encoding=Encoding(threshold=1)), Claim("one-step"))
+    assert result.verdict == "refuted" and result.counterexample.states[-1]["a"] > 10**350

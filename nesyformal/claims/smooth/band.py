@@ -1,6 +1,7 @@
 """The band is invariant, and the signs of each state settle those of the next."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -86,7 +87,7 @@ def leak_at(context: Context, position: int, signs: Sequence[int]) -> Counterexa
         raise Undecided(f"{name} reaches the very edge of the band, too close to call; leave a margin")
     states = [exact.named(start), exact.named(following)]
     return Counterexample(
-        states, broken=[f"{name} can become {states[1][name]:.9g}, which is outside the band"]
+        states, broken=[f"{name} can become {Decimal(states[1][name]):.9g}, which is outside the band"]
     )
 
 

@@ -35,10 +35,10 @@ def _in_maximum_norm(arrays: Arrays, slopes: list[Array]) -> bool:
         for slope in slopes:
             terms = arrays.gathered(stretched, 0) * abs(arrays.weights)
             stretched = slope * arrays.summed(terms) * (1 + arrays.slack) + 2.0**-300 * arrays.moving
+            if stretched.max() > 2.0**200:  # beyond this, the term above would not cover underflow
+                return False
         if (stretched <= _RATE * norm).all():
             return True
-        if stretched.max() > 2.0**200:
-            break
         norm = 1 + stretched / _RATE
     return False
 

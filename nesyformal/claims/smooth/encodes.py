@@ -13,7 +13,6 @@ from nesyformal.claims.smooth.traps import Trap, replay
 from nesyformal.context import Context
 from nesyformal.errors import confirm
 from nesyformal.logic.knowledge import BooleanKnowledge
-from nesyformal.logic.propositional import Propositional
 from nesyformal.results import MAX_REASONS_SHOWN, Counterexample, Result, refuted
 from nesyformal.theory import Claim, Theory
 
@@ -21,7 +20,7 @@ from nesyformal.theory import Claim, Theory
 def validate(theory: Theory, claim: Claim) -> None:
     Decoder(theory)
     if claim.kind == "entails":
-        theory.formula(claim.options["formula"])
+        theory.query(claim.options["formula"])
 
 
 class Target:
@@ -33,8 +32,7 @@ class Target:
 
     def __init__(self, context: Context, claim: Claim):
         theory, self.circuit = context.theory, context.circuit
-        entails = claim.kind == "entails"
-        knowledge = Propositional([theory.formula(claim.options["formula"])]) if entails else theory.knowledge
+        knowledge = theory.query(claim.options["formula"]) if claim.kind == "entails" else theory.knowledge
         assert isinstance(knowledge, BooleanKnowledge)
         self.knowledge = knowledge
         self.atoms = {atom: self.circuit.input(f"atom {atom}") for atom in theory.reading.vocabulary}

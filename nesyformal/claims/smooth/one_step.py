@@ -1,6 +1,7 @@
 """i(N(x)) = T_P(i(x)). Only an invariant band proves it; any run that ends on the wrong side refutes it."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from itertools import islice
 from typing import Any
 
@@ -26,7 +27,7 @@ def failure_at(context: Context, start: Sequence[str]) -> Counterexample | None:
     if not decoder.is_whole(before):
         return None
     derived, last = program.consequences(before), exact.named(run[-1])
-    values = {atom: f" ({last[name]:.3g})" for atom, name in decoder.reading.neuron_of.items()}
+    values = {atom: f" ({Decimal(last[name]):.3g})" for atom, name in decoder.reading.neuron_of.items()}
     wrong = (atom for atom in after if after[atom] != derived[atom])
     broken = [
         f"the network makes {atom} {str(after[atom]).lower()}{values.get(atom, '')}, but {program.why(atom, before)}"
