@@ -35,7 +35,18 @@ class _Module:
 
         if not isinstance(module, torch.nn.Module):
             raise InputError(f"expected a torch.nn.Module, not {type(module).__name__}")
-        self.module = copy.deepcopy(module).cpu().eval()
+        # Pruning and weight norm keep a computed weight, which torch will not copy. Their hooks renew it.
+        computed = {
+            id(value): value.detach().clone()
+            for part in module.modules()
+            for value in vars(part).values()
+            if isinstance(value, torch.Tensor) and not value.is_leaf
+        }
+        try:
+            self.module = copy.deepcopy(module, computed).cpu().eval()
+        except Exception as error:  # a module may hold any object
+            cause = f"the module cannot be copied: {str(error)[:300]}"
+            raise InputError(cause, "remove what `copy.deepcopy` fails on") from None
         self.shape = (1, input_shape) if isinstance(input_shape, int) else (1, *input_shape)
         self.dtype = next((weights.dtype for weights in self.module.parameters()), torch.float32)
 
@@ -53,6 +64,8 @@ class _Module:
 
     def export(self) -> bytes:
         import torch
+
+        from nesyformal.formats.torch_watch import PYTHON_VALUE, check_traceable
 
         written = io.BytesIO()
         with warnings.catch_warnings(record=True) as caught:
@@ -74,10 +87,6 @@ class _Module:
             if warning.category.__name__ == "TracerWarning" and re.match(
                 "Converting a tensor", str(warning.message)
             ):
-                raise InputError(
-                    "the module turns a tensor into a Python or numpy value, so its steps may depend on the data",
-                    "use torch.where in place of `if`",
-                    warning.filename,
-                    warning.lineno,
-                )
+                raise InputError(*PYTHON_VALUE, warning.filename, warning.lineno)
+        check_traceable(self.module, torch.zeros(self.shape, dtype=self.dtype))
         return written.getvalue()

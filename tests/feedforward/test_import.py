@@ -7,6 +7,7 @@ import torch
 from onnx import parser
 from torch import nn
 from torch.nn import functional as F
+from torch.nn.utils import prune
 
 from nesyformal.errors import InputError
 from nesyformal.formats.onnx_import import read_onnx
@@ -189,3 +190,47 @@ def test_sums_of_small_integers_are_exact_and_others_are_not(tmp_path):
     assert np.array_equal(*bounds("3, 0.5, -3, 1"))
     lower, upper = bounds("16777216, 0, 1, 0")
     assert lower[0, 0] <= 16777216 and upper[0, 0] >= 16777217
+
+
+def changed(change):
+    def function(a, b):
+        change(a)
+        return a
+
+    return function
+
+
+KEPT = [torch.zeros(1, 6)]
+
+
+def remembering(a, b):
+    KEPT.append(F.relu(b.detach() - 1e6))
+    return a + KEPT.pop(0)
+
+
+# Each differs from its trace only where a value is over 1e6, which no sample input reaches.
+MISSED_BY_TRACING = {
+    "threshold": lambda a, b: F.softplus(F.relu(a - 1e6), threshold=3),
+    "divisor": lambda a, b: F.avg_pool2d(F.relu(a - 1e6).view(1, 1, 2, 3), 2, divisor_override=1),
+    "read data": lambda a, b: a + F.relu(b.data - 1e6),
+    "set data": changed(lambda a: setattr(a, "data", a.clamp(max=1e6))),
+    "change data": changed(lambda a: a.data.clamp_(max=1e6)),
+    "change view": changed(lambda a: a.view(-1).clamp_(max=1e6)),
+    "change base": lambda a, b: (a.view(-1), a.clamp_(max=1e6))[0],
+    "equal": lambda a, b: a if torch.equal(a, a.clamp(max=1e6)) else b,
+    "state": remembering,
+}
+
+
+@pytest.mark.parametrize("name", MISSED_BY_TRACING)
+def test_steps_that_tracing_misses_are_refused(name):
+    with pytest.raises(InputError, match=r"tracing|depend on the data"):
+        from_torch(Mixed(MISSED_BY_TRACING[name]), 4)
+
+
+def test_a_pruned_module_that_works_in_place_is_imported():
+    torch.manual_seed(0)
+    module = Mixed(lambda a, b: F.relu(a.add_(b).flatten(), inplace=True))
+    prune.l1_unstructured(module.first, "weight", 0.5)
+    point = 9 * torch.randn(1, 4)
+    assert np.allclose(evaluate(from_torch(module, 4), point.numpy()), module(point).detach(), atol=1e-4)
