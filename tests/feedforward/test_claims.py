@@ -262,6 +262,16 @@ def test_equivalence_of_two_networks(kit):
     assert kit.decide(network, Claim("equivalent", other=near, tolerance=0.04)).verdict == "refuted"
 
 
+def test_the_other_network_keeps_its_own_threshold_and_names(kit):
+    module = kit.layers(([[2, 1]], [0]))
+    network = FeedForward(module, ["a", "b"], ["y"], threshold=1.5)
+    for threshold, verdict in ((1.75, "proved"), (0.5, "refuted"), (None, "refuted")):
+        other = FeedForward(module, ["a", "b"], ["y"], threshold=threshold)
+        assert kit.decide(network, Claim("equivalent", other=other)).verdict == verdict
+    with pytest.raises(InputError, match="names or order"):
+        kit.decide(network, Claim("equivalent", other=FeedForward(module, ["b", "a"], ["y"], threshold=1.5)))
+
+
 class Complement(nn.Module):
     def forward(self, x):
         return 1 - torch.sigmoid(x)

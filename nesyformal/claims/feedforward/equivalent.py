@@ -34,10 +34,14 @@ def validate(theory: Theory, claim: Claim) -> None:
     validate_subject(theory)
     network = theory.network
     assert isinstance(network, FeedForward)
-    other = claim.options["other"]
-    other = claim.options["other"] = (
-        other.graph if isinstance(other, FeedForward) else network.imported(other)
-    )
+    if isinstance(other := claim.options["other"], FeedForward):
+        if _interface(other) != _interface(network):
+            cause = "the other network differs in the names or order of its inputs or outputs, or in `values`"
+            raise InputError(cause, "declare both alike, or give its model alone to match them in order")
+        if "tolerance" not in claim.options:
+            claim.options.setdefault("other_threshold", other.threshold)
+        other = other.graph
+    other = claim.options["other"] = network.imported(other)
     shapes = [
         f"{graph.input_size} inputs and {graph.output_size} outputs" for graph in (other, network.graph)
     ]
@@ -50,6 +54,10 @@ def validate(theory: Theory, claim: Claim) -> None:
         raise InputError("the network has real outputs, which are never true or false", "set `tolerance`")
     else:
         _other_conditions(network, claim, 0)
+
+
+def _interface(network: FeedForward) -> tuple[object, ...]:
+    return network.input_names.names, network.output_names.names, network.inputs.values
 
 
 def _other_conditions(network: FeedForward, claim: Claim, first: int) -> dict[str, Condition]:
