@@ -15,12 +15,13 @@ _RESERVED = ("not", "true", "is")
 
 
 def atom_names(neurons: Sequence[str]) -> dict[str, str]:
-    """Each neuron's own name, if a program can spell it."""
-    atoms = {name: name for name in neurons if _is_atom(name)}
-    taken = {*atoms, *_RESERVED}
+    """Each neuron's own name, if a program can spell it. Beside `a`, the atom `-a` would add a constraint."""
+    opposites = {f"-{name}" for name in neurons}
+    atoms = {name: name for name in neurons if _is_atom(name) and name not in opposites}
+    taken = {*atoms, *(name.removeprefix("-") for name in atoms), *_RESERVED}
     for name in neurons:
         if name not in atoms:
-            stem = re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_")
+            stem = re.sub(r"\W+", "_", "neg" * (name in opposites) + name, flags=re.ASCII).strip("_")
             stem = stem.lower() if stem.isupper() else stem[:1].lower() + stem[1:]
             atoms[name] = fresh(stem if stem[:1].isalpha() else f"n{stem}", taken)
     return atoms

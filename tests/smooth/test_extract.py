@@ -71,12 +71,13 @@ def test_hidden_state_becomes_atoms():
 
 
 def test_names_that_a_program_cannot_spell():
-    names = ["A", "a", "not", "9 lives", "p(x,1)", "q(X)", "-a", "x. y", "é\n", "true"]
+    names = ["A", "a", "not", "9 lives", "p(x,1)", "q(X)", "-a", "-b", "B", "x. y", "é\n", "true"]
     network = build(
         {name: {"bias": -1, "weights": {other: 1}} for name, other in zip(names, names[1:] + names)}
     )
     found = extract(network)
-    assert not {"a", "p(x,1)", "-a"} & found.atoms.keys()
+    assert not {"a", "p(x,1)", "-b"} & found.atoms.keys() and found.atoms["-a"] == "neg_a"
+    assert not found.knowledge.constraints  # which the fixed point with every neuron on would break
     assert reals.verdict(Theory(network, Program(str(found)), encoding=Encoding(found.atoms)), "one-step")
 
 
