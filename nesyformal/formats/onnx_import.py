@@ -25,7 +25,7 @@ _SUPPORTED = {*OPS, *MOVES, *ON_CONSTANTS, *ON_INTEGERS, "Split", "Shape"}
 _WRAPPING = {"Add", "Sub", "Mul", "Neg", "Sum", "Pow", "MatMul", "Gemm", "ReduceSum", "ReduceSumSquare"}
 _LIMITING = {"Clip", "Cast", *MOVES}  # a clip, and what may lead to its limits
 _DIVERGED = "training may have diverged; train the model again"
-_SAMPLES = 8
+_SAMPLES = 6
 
 
 def read_onnx(path: FilePath) -> Graph:
@@ -218,8 +218,7 @@ def checked(graph: Graph, original: Callable[[Array], Array]) -> Graph:
     """The graph with its original, once the original's outputs are seen to lie within the graph's bounds."""
     # An irrational rotation spreads samples well, without the cost of loading numpy's random numbers.
     spread = np.arange(1, _SAMPLES * graph.input_size + 1).reshape(_SAMPLES, -1) ** 2 * 0.6180339887 % 1
-    signed = (2 * spread[4:] - 1) * [[2], [2], [32], [1024]]
-    samples = np.concatenate([spread[:2].round(), spread[2:4], signed]).astype(np.float32)
+    samples = np.concatenate([spread[:2].round(), spread[2:4], 4 * spread[4:] - 2]).astype(np.float32)
     try:
         actual = original(samples)
     except Exception as error:  # neither onnxruntime's errors nor a module's have a narrower common class

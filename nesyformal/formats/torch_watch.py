@@ -29,7 +29,7 @@ def check_traceable(module: Any, example: Any) -> None:
     for _ in range(2):  # the second call shows what the first left behind
         flow.followed.clear()
         flow.follow(given := example.clone(), written=True)
-        with torch.no_grad(), _DataAccess(flow), flow:
+        with torch.no_grad(), _Calls(flow), flow:
             result = module(given)
         flow.read(result)
     if flow.faults:
@@ -89,15 +89,18 @@ class _Flow(TorchDispatchMode):
         return result
 
 
-class _DataAccess(TorchFunctionMode):
-    """Below this level `.data` looks like `detach()`, but the tracer takes it for a constant."""
+class _Calls(TorchFunctionMode):
+    """Calls that look like others at the level of `_Flow`."""
 
     def __init__(self, flow: _Flow):
         self.flow = flow
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        earlier = len(self.flow.faults)
         result = func(*args, **(kwargs or {}))
-        if getattr(func, "__self__", None) is torch.Tensor.data:
+        if func is torch.Tensor.item:  # the tracer warns of it, unless it is a check that tracing skips
+            del self.flow.faults[earlier:]
+        if getattr(func, "__self__", None) is torch.Tensor.data:  # a constant to the tracer, unlike detach()
             self.flow.followed.pop(id(result), None)
         return result
 

@@ -218,6 +218,7 @@ MISSED_BY_TRACING = {
     "change view": changed(lambda a: a.view(-1).clamp_(max=1e6)),
     "change base": lambda a, b: (a.view(-1), a.clamp_(max=1e6))[0],
     "equal": lambda a, b: a if torch.equal(a, a.clamp(max=1e6)) else b,
+    "item": lambda a, b: a if a.max().item() < 1e6 else b,
     "state": remembering,
 }
 
