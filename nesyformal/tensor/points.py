@@ -10,7 +10,7 @@ from nesyformal.tensor.enclosure import Enclosure
 from nesyformal.tensor.evaluate import Irrational, evaluate_exactly, select_outputs
 from nesyformal.tensor.graph import Array
 from nesyformal.tensor.layout import Layout
-from nesyformal.tensor.problem import Point, round_down, round_up
+from nesyformal.tensor.problem import Box, Point, float32_below, round_down, round_up
 from nesyformal.tensor.subproblems import Batch, batch_size
 
 MAX_FREE = 10  # inputs left open in a subproblem whose points are listed
@@ -41,12 +41,20 @@ def is_violation(layout: Layout, box: int, point: Point) -> bool:
     problem = layout.problem
     if not problem.domain.contains(box, point):
         return False
+    if problem.float32 and not _is_fed_as_stated(problem.domain.boxes[box], point):
+        return False
     if problem.float32 and problem.graph.original is not None:
         return problem.replays(point)
     lower, upper = np.array([[round_down(x) for x in point]]), np.array([[round_up(x) for x in point]])
     if ((lower < layout.lower[box]) | (upper > layout.upper[box])).any():
         return False
     return bool((truth_in(layout, lower, upper)[0] or exact_truth(layout, point)) > 0)
+
+
+def _is_fed_as_stated(box: Box, point: Point) -> bool:
+    """The atoms must read what the model reads. Only an end of the box, which the user states, may be rounded."""
+    fed = float32_below(np.array([round_down(x) for x in point])).tolist()
+    return all(x in seen for x, *seen in zip(point, *box, fed))
 
 
 def free_inputs(layout: Layout, batch: Batch) -> Array:

@@ -264,3 +264,13 @@ def test_no_factors_make_a_false_cut(proof, value):
     slopes = tree.slopes._replace(values=np.full(len(tree.slopes.values), value))
     with pytest.raises(InvalidArgument):
         check(false, tree._replace(factors=factors, slopes=slopes))
+
+
+def test_a_counterexample_cannot_hide_between_two_floats():
+    build = Builder(1)
+    graph = build.finish(build.input, original=lambda x: x.astype(float))
+    differ = at_least(0.5, inputs={0: 1}, strict=True) ^ at_least(0.5, {0: 1}, strict=True)
+    problem = Problem(graph, Domain((Box.of([0], [1]),)), differ)
+    argument = {"violations": [[0, ["0.500000000001"]]], "proved": [], "ties": [], "open": None}
+    with pytest.raises(InvalidArgument, match="does not replay"):
+        judge_problem(lambda obligation: None, problem, argument)
