@@ -120,7 +120,7 @@ def _result_type(call: Call, given: list[Any]) -> np.dtype[Any]:
     if call.op in _WHOLE - {"Sign"}:
         return np.dtype(np.int64 if call.op.startswith("Arg") else bool)
     dtype: np.dtype[Any] = np.dtype(given[call.op == "Where"])
-    wraps = dtype.itemsize < 4 and call.op in _WRAPPING
+    wraps = dtype != np.int64 and call.op in _WRAPPING
     if dtype.kind != "f" and (wraps or call.op in ("Div", "ReduceMean", "ReduceL2")):
         raise InputError(f"it is not supported on values of type {dtype}", "cast them to float32 first")
     return dtype

@@ -162,7 +162,11 @@ def test_a_module_that_branches_on_its_data_is_refused():
 
 @pytest.mark.parametrize(
     "function",
-    [lambda a, b: (a > 0).byte() - (b > 0).byte(), lambda a, b: a.argmax(1) // (b.argmax(1) + 1)],
+    [
+        lambda a, b: (a > 0).byte() - (b > 0).byte(),
+        lambda a, b: (a > 9).int() * 2**30 * 2,
+        lambda a, b: a.argmax(1) // (b.argmax(1) + 1),
+    ],
 )
 def test_integer_arithmetic_that_wraps_or_truncates_is_refused(function):
     with pytest.raises(InputError, match=r"values of type u?int"):

@@ -99,3 +99,12 @@ def test_a_decimal_means_what_it_spells_and_a_float_its_binary_value():
     for data in (typed, floats):
         assert accuracy(network, data)
         assert accuracy(network, Dataset.from_csv(Source(data.to_table()["text"])))
+
+
+@pytest.mark.parametrize("classes", [["dog"], ["cat", "dog"]])
+def test_a_real_output_beside_the_classes_is_no_class(classes):
+    builder = Builder(1)
+    weights = np.array([[100.0, -1.0, 1.0]])[:, [0, *range(-len(classes), 0)]]
+    graph = builder.finish(builder.matmul(builder.input, weights))
+    network = FeedForward(graph, ["x"], ["weight", *classes], threshold=0, real_outputs=["weight"])
+    assert accuracy(network, Dataset([[1.0], [-1.0]], [1, 0])).value == 1

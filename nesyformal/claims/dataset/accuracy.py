@@ -70,8 +70,12 @@ class _Task:
         self.data, self.network = data, network
         self.notes: list[str] = []
         if isinstance(network, FeedForward):
-            self.inputs, self.outputs = network.input_names.names, network.output_names.names
-            self.names: Sequence[str] = [*self.inputs, *self.outputs]
+            self.inputs, outputs = network.input_names.names, network.output_names.names
+            every = range(len(outputs))
+            # Beside classes, a real output is another head of the model. If all are real, they are the scores.
+            self.scores = [k for k in every if k not in network.real_outputs] or list(every)
+            self.outputs = [outputs[k] for k in self.scores]
+            self.names: Sequence[str] = [*self.inputs, *outputs]
             self.arithmetic = network.arithmetic if network.graph.original else "exact"
         else:
             self.inputs = list(network.held)
@@ -166,9 +170,9 @@ class _Task:
             except Irrational:
                 raise Undecided('the network has no exact outputs; use arithmetic = "float32"') from None
         if len(self.outputs) > 1:
-            return outputs.argmax(axis=1), np.hstack([inputs, outputs])
+            return outputs[:, self.scores].argmax(axis=1), np.hstack([inputs, outputs])
         condition = network.conditions[self.outputs[0]]
-        truths = [holds(condition, (), [Fraction(y)]) for y in outputs[:, 0].tolist()]
+        truths = [holds(condition, (), list(map(Fraction, row))) for row in outputs.tolist()]
         return np.array(truths, int), np.hstack([inputs, outputs])
 
     def _run_finite(self, network: Network, examples: Any) -> tuple[Any, Any]:
