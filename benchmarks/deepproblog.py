@@ -20,7 +20,7 @@ batched networks; it has no place for the prototypes' penalty, which costs a pas
 timed both without and with that. The bare network is trained on digit labels. Two digits use DeepProbLog's usual
 program, without carries. `query` is timed as a whole process with an empty cache, and its answers are compared
 with `problog`'s (SDD back end). Both ground with the same engine, so on the smallest programs our longer start-up
-decides. The claims are on the MNIST example's model after one epoch, in CPU seconds.
+decides. The claims are on the MNIST example's model after one epoch.
 """
 BATCH = 64
 PROGRAM = """
@@ -150,9 +150,8 @@ def training_rows(name, network, digits, images, labels):
 
 def claim_rows(images, labels):
     from examples import mnist_addition as example
-    from nesyformal import Claim, Theory
+    from nesyformal import Claim, Theory, check
     from nesyformal.learning import NeuralProgram, as_subject
-    from nesyformal.runner.decide import decide
 
     model = NeuralProgram(example.PROGRAM, example.make_networks())
     sums = example.add_up(example.in_pairs(labels, 1))
@@ -168,11 +167,8 @@ def claim_rows(images, labels):
         Claim("fidelity", "5,000 test pairs, at least 0.9", query=query, data=pairs, at_least=0.9),
         Claim("no-shortcuts", "all pairs of digits", query=query, inputs=["X", "Y"]),
     ):
-        start = time.process_time()
-        result = decide(Theory(subject, claims=[claim]), claim)
-        yield Row(
-            f"`{claim.kind}`: {claim.name}", f"{result.verdict} in {seconds(time.process_time() - start)}"
-        )
+        (result,) = check(Theory(subject, claims=[claim]), timeout=600)
+        yield Row(f"`{claim.kind}`: {claim.name}", f"{result.verdict} in {seconds(result.seconds)}")
 
 
 def programs():

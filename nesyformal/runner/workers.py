@@ -104,8 +104,7 @@ def _serve(tasks: Sequence[Callable[[], Any]], connection: Connection, memory: i
     _exit_without_destructors()
     if memory is not None and sys.platform == "linux":
         _cap_further_memory(memory)
-    if torch := sys.modules.get("torch"):
-        torch.set_num_threads(1)  # OpenMP's threads do not survive a fork
+    _keep_to_one_thread()
     gc.freeze()
     gc.set_threshold(1_000_000)
     while True:
@@ -122,6 +121,17 @@ def _serve(tasks: Sequence[Callable[[], Any]], connection: Connection, memory: i
         except Exception as error:
             outcome = Undecided(internal_error(error))
         connection.send(outcome)
+
+
+def _keep_to_one_thread() -> None:
+    """OpenMP's threads do not survive a fork, and BLAS's spin against the other workers."""
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
+    if "numpy" in sys.modules and os.environ.get("OPENBLAS_NUM_THREADS") != "1":
+        from threadpoolctl import threadpool_limits
+
+        threadpool_limits(1, "blas")
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 def internal_error(error: Exception) -> str:

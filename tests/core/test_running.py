@@ -133,3 +133,12 @@ def test_very_many_files_give_what_each_gives_alone(cli, tmp_path, pigeons):
     swept = outcomes()
     assert swept == outcomes("--counterexamples", 1)
     assert [result["theory"] for result in swept if result["verdict"] == "unknown"] == ["./150.toml"]
+
+
+def test_a_worker_keeps_blas_to_one_thread():
+    script = (
+        "import numpy, threadpoolctl; from nesyformal.runner.workers import run_killable;"
+        "print(*{pool['num_threads'] for pool in run_killable(threadpoolctl.threadpool_info)})"
+    )
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, env=environment).strip() == "1"
