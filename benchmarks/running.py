@@ -3,7 +3,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.harness import NESYFORMAL, PEERS, ROOT, Row, ratio, run
+from benchmarks.harness import CORPUS, NESYFORMAL, PEERS, ROOT, Row, ratio, run
 from benchmarks.one_step import certificates, proving
 from benchmarks.programs import write_theory
 
@@ -11,7 +11,8 @@ TITLE = "Start-up, many small claims, and one hard claim"
 METHOD = """
 Whole processes; the first two rows are the best of several runs. The small theories are `one-step` on noisy networks
 for programs of 6 atoms and 10 rules, three files each. The hard claims say that an unsatisfiable random 3-CNF formula
-over held neurons fails in every limit state, so all their time is SAT search.
+over held neurons fails in every limit state, so all their time is SAT search; cubes change that search, so
+the gain can pass 2×. The ACAS Xu instance is our slowest in the corpus.
 """
 
 
@@ -56,3 +57,10 @@ def rows():
             work = f"a hard claim on 2 cores, seed {seed}"
             yield Row(work, str(two), f"ourselves on 1: {one}", ratio(one.seconds, two.seconds), "1.7×")
         yield from certificates("that claim on 1 core", theory, one)
+    hardest = [
+        CORPUS / "vnn" / "acasxu" / name for name in ("ACASXU_run2a_1_1_batch_2000.onnx", "prop_6.vnnlib")
+    ]
+    one, two = (run([*NESYFORMAL, "vnnlib", *hardest, "--jobs", jobs], repeats=2) for jobs in (1, 2))
+    assert one.output == two.output == "unsat\n"
+    work = "ACAS Xu 1-1, property 6, on 2 cores"
+    yield Row(work, str(two), f"ourselves on 1: {one}", ratio(one.seconds, two.seconds), "1.7×")

@@ -12,7 +12,7 @@ METHOD = """
 Every instance of the corpus's `vnn/expected.csv` (ACAS Xu and other VNN-COMP benchmarks, CNFs as networks, and one
 trap), a process on one core for each, beside maraboupy 2.0 with its default options. A run without an answer
 counts as the whole limit. The 10 s figures come from the same runs. Each of our counterexamples is replayed in
-onnxruntime. Marabou's timeouts make this topic take about 20 minutes.
+onnxruntime. Marabou's timeouts make this topic take about 15 minutes.
 """
 LIMIT = 30
 
@@ -62,10 +62,5 @@ def rows():
         yield Row(work, our_text, f"Marabou, {their_text}", ratio(their_time, our_time), target)
     replayed = [replays(*pair, each.output) for pair, each in zip(files, ours) if answer(each) == "sat"]
     yield Row("counterexamples that replay", f"{sum(replayed)} of {len(replayed)}", target="all")
-    hardest = max(zip(files, ours), key=lambda each: each[1].seconds)
-    shared = run([*NESYFORMAL, "vnnlib", *hardest[0], "--jobs", 2], repeats=2)
-    assert answer(shared) == answer(hardest[1])
-    speedup = ratio(hardest[1].seconds, shared.seconds)
-    yield Row("the hardest on 2 cores", str(shared), f"ourselves on 1, {hardest[1]}", speedup, "1.7×")
     slowest, memory = max(each.seconds for each in ours), max(each.megabytes for each in ours)
     yield Row("worst instance", f"{seconds(slowest)}, {memory:.0f} MB", target="under 2 GB")
