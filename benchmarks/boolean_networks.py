@@ -11,11 +11,11 @@ from benchmarks.peers.fixed_points import rules
 
 TITLE = "Attractors and convergence of Boolean networks"
 METHOD = """
-Whole processes, on the corpus's 33 published networks, with 10 s for each. Counts are compared wherever both
-tools finish. BoolNet runs `sat.exhaustive` on the symbolic network. For fixed points the peer's time on each network
-is the better of AEON's symbolic count and clingo's enumeration. ABC gets convergence as a safety property with a
-saved state, 30 s, and is timed without the conversion to gates. Random networks have two inputs and a random truth
-table at each node.
+Whole processes, on the corpus's 33 published networks, with 10 s for each. Counts are compared wherever both tools
+finish. BoolNet runs `sat.exhaustive` on the symbolic network. For fixed points the peer's time on each network is the
+better of AEON's symbolic count and clingo's enumeration; most of these networks take milliseconds, so the total is
+mainly start-up, which is longer for us. ABC gets convergence as a safety property with a saved state, 30 s, and is
+timed without the conversion to gates. Random networks have two inputs and a random truth table at each node.
 """
 BOOLNET = """suppressMessages(library(BoolNet)); net <- loadNetwork(commandArgs(TRUE)[1], symbolic=TRUE)
 cat(length(getAttractors(net, type="synchronous", method="sat.exhaustive")$attractors))"""

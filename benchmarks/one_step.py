@@ -7,16 +7,17 @@ from benchmarks.programs import write_theory
 
 TITLE = "Large logic programs"
 METHOD = """
-Whole processes from files; every claim is proved. Programs are random, with four rules an atom and one to five
-literals a rule. Their networks come from `benchmarks/programs.py`, not from our encoder, and every weight and bias
-is off by up to 3%. The dense network also has noise of up to 0.0001 between every atom and every rule. ABC reads only
-gates, so its time includes a Python script that turns each neuron into an adder, or into a decision diagram, which
-already removes the noise.
+Whole processes from files; every claim is proved, and our first two figures are the best of three runs. Programs are
+random, with four rules an atom and one to five literals a rule. Their networks come from `benchmarks/programs.py`,
+not from our encoder, and every weight and bias is off by up to 3%. The dense network also has noise of up to 0.0001
+between every atom and every rule. ABC reads only gates, so its time includes a Python script that turns each neuron
+into an adder, or into a decision diagram, which already removes the noise, as our simplifier does. Our time goes on
+reading exact decimals and hashing gates in Python; no solver runs.
 """
 
 
-def proving(theory, *options):
-    done = run([*NESYFORMAL, "check", theory, *options], 600)
+def proving(theory, *options, repeats=1):
+    done = run([*NESYFORMAL, "check", theory, *options], 600, repeats)
     assert done.code == 0, done.output
     return done
 
@@ -47,7 +48,7 @@ def rows():
         for clauses in (10_000, 100_000):
             theory = write_theory(scratch / str(clauses), clauses, ["one-step"])
             ours, work, target = (
-                proving(theory),
+                proving(theory, repeats=3),
                 f"`one-step`, {clauses:,} clauses",
                 "30×" * (clauses > 10_000),
             )
@@ -58,13 +59,6 @@ def rows():
             )
             yield against(work, ours, "ABC `&cec`, diagrams", abc(theory, "diagrams", 120), target)
         yield from certificates(work, theory, ours)
-        huge = proving(write_theory(scratch / "huge", 1_000_000, ["one-step"]))
-        growth = f"{huge.seconds / ours.seconds:.1f} times as long as for 100,000"
-        yield Row(
-            "`one-step`, 1,000,000 clauses",
-            f"{huge}, {huge.megabytes:,.0f} MB; {growth}",
-            target="linear, 8 GB",
-        )
         for kind in ("theorem-4.1", "semantic-encoding"):
             theory = write_theory(scratch / kind, 100_000, [kind], levels=100)
             deep, work = proving(theory), f"`{kind}`, 100,000 clauses, 100 levels"
@@ -73,3 +67,11 @@ def rows():
         theory = write_theory(scratch / "dense", 1000, ["one-step"], atoms=500, dense=1e-4)
         work = "`one-step`, 500 atoms, dense noise"
         yield against(work, proving(theory), "ABC `&cec`, diagrams", abc(theory, "diagrams", 30), "proved")
+        # Last, since a child's peak memory starts from that of this process.
+        huge = proving(write_theory(scratch / "huge", 1_000_000, ["one-step"]))
+        growth = f"{huge.seconds / ours.seconds:.1f} times as long as for 100,000"
+        yield Row(
+            "`one-step`, 1,000,000 clauses",
+            f"{huge}, {huge.megabytes:,.0f} MB; {growth}",
+            target="linear, 8 GB",
+        )

@@ -11,8 +11,8 @@ TITLE = "Start-up, many small claims, and one hard claim"
 METHOD = """
 Whole processes; the first two rows are the best of several runs. The small theories are `one-step` on noisy networks
 for programs of 6 atoms and 10 rules, three files each. The hard claims say that an unsatisfiable random 3-CNF formula
-over held neurons fails in every limit state, so all their time is SAT search; cubes change that search, so
-the gain can pass 2×. The ACAS Xu instance is our slowest in the corpus.
+over held neurons fails in every limit state, so all their time is SAT search; cubes change that search, so the gain
+can pass 2×. The ACAS Xu instance is our slowest in the corpus.
 """
 
 

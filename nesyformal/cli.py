@@ -62,7 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def run() -> None:
     """The installed script. Large theories are millions of objects: neither scan nor free them one by one."""
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(10_000_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores go to --jobs
     sys.set_int_max_str_digits(100_000)  # exact counts of states get long
     for stream in (sys.stdout, sys.stderr):

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from itertools import accumulate
 
 from nesyformal.networks.base import FiniteDynamics
-from nesyformal.networks.lowering import bit_definitions, counts_exactly, magnitudes
+from nesyformal.networks.lowering import counts_exactly, magnitudes
 from nesyformal.networks.network import Network
 
 
@@ -14,8 +14,8 @@ def propose_shapes(network: FiniteDynamics) -> str:
         return ""
     return " ".join(
         [
-            _shape(*magnitudes(*unit[1:])) if isinstance(unit, tuple) else "-"
-            for unit in bit_definitions(network)
+            "." if plain else _shape(*magnitudes(*unit[1:])) if isinstance(unit, tuple) else "-"
+            for unit, plain in zip(network.bit_definitions, network.plain_counts)
         ]
     )
 

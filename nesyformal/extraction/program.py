@@ -29,7 +29,6 @@ from nesyformal.logic.formula import Formula
 from nesyformal.logic.knowledge import Knowledge
 from nesyformal.logic.program import Program
 from nesyformal.networks.base import BaseNetwork
-from nesyformal.networks.lowering import bit_definitions
 from nesyformal.networks.network import Network
 from nesyformal.networks.neuron import Neuron
 from nesyformal.networks.smooth import SmoothNetwork
@@ -130,7 +129,7 @@ def _binary(network: BaseNetwork) -> tuple[Network, list[str]]:
         for level in range(1, len(values))
     ]
     neurons = {}
-    for (name, hidden), unit in zip(bits, bit_definitions(network)):
+    for (name, hidden), unit in zip(bits, network.bit_definitions):
         if unit is None or isinstance(unit, Formula):
             neurons[name] = Neuron(hidden=hidden, held=unit is None, formula=unit)
         else:

@@ -1,7 +1,9 @@
 """Theory files."""
 
+import gc
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from nesyformal import plugins
 from nesyformal.catalogue import judge_of, validate
@@ -16,7 +18,7 @@ from nesyformal.theory import Claim, Theory
 
 def load_theory(path: FilePath) -> Theory:
     """Read and validate a theory file. Nothing in it is ever run as code."""
-    with recording() as digests:
+    with recording() as digests, _without_collections():
         table = read_table(path)
         table.allow("network", "knowledge", "encoding", "claims")
         knowledge = _knowledge(table.table("knowledge")) if "knowledge" in table else None
@@ -29,6 +31,18 @@ def load_theory(path: FilePath) -> Theory:
         validate(theory)
     theory.digests = digests
     return theory
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """A large theory is millions of objects that all stay, and the collector would scan them again and again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def _knowledge(table: Table) -> Knowledge:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from sys import intern
 
 from nesyformal.logic.knowledge import Source
 from nesyformal.logic.rules import Rule
@@ -66,10 +67,12 @@ def _rules(text: str, source: Source) -> Iterator[Rule]:
         number += text.count("\n", start, following)
         start, line = following, source.line(number)
         if match := _PLAIN_RULE.match(text, start):
-            literals = _PLAIN_LITERAL.findall(match[2]) if match[2] else []
-            positive = tuple([atom for sign, atom in literals if not sign])
-            negative = tuple([atom for sign, atom in literals if sign])
-            yield Rule(match[1], positive, negative, line)
+            head, body = match.groups("")
+            positive: list[str] = []
+            negative: list[str] = []
+            for sign, atom in _PLAIN_LITERAL.findall(body):
+                (negative if sign else positive).append(intern(atom))
+            yield Rule(intern(head), tuple(positive), tuple(negative), line)
         elif match := _STATEMENT.match(text, start):
             yield _full(match, source, line)
         else:

@@ -20,9 +20,9 @@ class Rule(NamedTuple):
         return all(map(truth, self.positive)) and not any(map(truth, self.negative))
 
     def body(self, circuit: Circuit, positive: Mapping[str, int], negative: Mapping[str, int]) -> int:
-        literals = [positive[atom] for atom in self.positive]
-        if self.negative:
-            literals += [-negative[atom] for atom in self.negative]
+        literals = [*map(positive.__getitem__, self.positive)]
+        for atom in self.negative:
+            literals.append(-negative[atom])
         return circuit.all_of(literals)
 
     def __str__(self) -> str:

@@ -2,7 +2,7 @@
 
 A witness "c/k" says that a threshold unit is true exactly when at least c of its k heaviest inputs pull it
 up, whatever the lighter ones do. Two inequalities check it, and the noise in the weights is then gone.
-The witness "-" claims nothing.
+The witness "-" claims nothing, and a plain AND or OR of all the inputs, marked ".", needs none.
 """
 
 from collections.abc import Iterator, Sequence
@@ -57,15 +57,20 @@ def bit_definitions(network: "Network") -> Iterator[Inequality | Formula | None]
 def next_bits(network: "Network", circuit: Circuit, bits: Sequence[int], shapes: str) -> list[int]:
     witnesses = shapes.split()
     confirm(len(witnesses) == len(bits), "there is not one gate witness for each bit")
-    counts = {text: tuple(map(int, text.split("/"))) for text in set(witnesses) - {"-"}}
+    counts = {text: tuple(map(int, text.split("/"))) for text in set(witnesses) - {"-", "."}}
     named: dict[str, int] = {}
     following = []
-    for definition, witness, own in zip(bit_definitions(network), witnesses, bits, strict=True):
+    units = zip(network.bit_definitions, network.plain_counts, witnesses, bits, strict=True)
+    for definition, plain, witness, own in units:
         if definition is None:
             following.append(own)
         elif isinstance(definition, Formula):
             named = named or dict(zip(network.names, map([*bits, 0].__getitem__, first_bits(network.values))))
             following.append(definition.literal(circuit, named))
+        elif plain:
+            sign = -1 if plain == 1 else 1  # an OR is the negated AND of its negated inputs
+            pulls = [bits[at] if weight * sign > 0 else -bits[at] for at, weight in zip(*definition[:2])]
+            following.append(sign * circuit.all_of(pulls))
         elif witness == "-":
             check_time("turning neurons into gates")
             if len(circuit.operands) > MAX_GATES:
@@ -87,6 +92,14 @@ def counts_exactly(sizes: list[int], need: int, count: int, heavy: int) -> bool:
     """The weakest `count` of the heavy inputs reach `need`; one fewer and all the light ones do not."""
     enough = count > heavy or sum(sizes[heavy - count : heavy]) >= need
     return enough and (count == 0 or sum(sizes[: count - 1]) + sum(sizes[heavy:]) < need)
+
+
+def plain_count(weights: Sequence[int], bias: int) -> int:
+    """How many inputs must pull up if that is any one of them, or all; otherwise 0. Nearly all units are such."""
+    sizes = [*map(abs, weights)]
+    total, lightest = sum(sizes), min(sizes) if sizes else 0
+    need = (total - sum(weights)) // 2 - bias
+    return 1 if 0 < need <= lightest else len(sizes) if 0 <= total - need < lightest else 0
 
 
 def _counting_gate(circuit: Circuit, bits: Sequence[int], unit: Inequality, count: int, heavy: int) -> int:

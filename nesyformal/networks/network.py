@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 from nesyformal.circuit import Circuit
@@ -113,6 +114,17 @@ class Network(NeuronNetwork, FiniteDynamics):
         sums = [unit for unit in self.units if isinstance(unit, WeightedSum)]
         reach = max((sum(map(abs, unit.weights)) + abs(unit.bias) + unit.scale for unit in sums), default=1)
         return all(type(value) is int and (abs(value) + 1) * reach < 2**61 for value in values)
+
+    @cached_property
+    def bit_definitions(self) -> list[lowering.Inequality | Formula | None]:
+        return list(lowering.bit_definitions(self))
+
+    @cached_property
+    def plain_counts(self) -> list[int]:
+        return [
+            lowering.plain_count(unit[1], unit[2]) if isinstance(unit, tuple) else 0
+            for unit in self.bit_definitions
+        ]
 
     def next_bits(self, circuit: Circuit, bits: Sequence[int], shapes: str) -> list[int]:
         return lowering.next_bits(self, circuit, bits, shapes)

@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import lcm
-from operator import mul
+from operator import itemgetter, mul
 from typing import Any, NamedTuple
 
 from nesyformal.errors import InputError, suggest
 from nesyformal.exact import Number, ratio, spelled
 from nesyformal.logic.formula import Formula
 from nesyformal.networks.base import BaseNetwork
+
+_DENOMINATOR = itemgetter(1)
 
 
 @dataclass(slots=True)
@@ -48,17 +50,15 @@ class WeightedSum(NamedTuple):
     @staticmethod
     def of(neuron: Neuron, index: Mapping[str, int]) -> "WeightedSum":
         try:
-            sources = [index[name] for name in neuron.weights]
+            sources = [*map(index.__getitem__, neuron.weights)]
         except KeyError as error:
             name = str(error.args[0])
             raise InputError(
                 f"a weight comes from the unknown neuron {name!r}", suggest(name, index)
             ) from None
-        numerators, denominators = zip(*map(ratio, (*neuron.weights.values(), neuron.bias)))
-        scale = lcm(*denominators)
-        weights = [
-            numerator * (scale // denominator) for numerator, denominator in zip(numerators, denominators)
-        ]
+        ratios = [*map(ratio, neuron.weights.values()), ratio(neuron.bias)]
+        scale = lcm(*map(_DENOMINATOR, ratios))
+        weights = [numerator * (scale // denominator) for numerator, denominator in ratios]
         bias = weights.pop()
         return WeightedSum(sources, weights, bias, scale)
 
@@ -70,19 +70,20 @@ class NeuronNetwork(BaseNetwork):
     """What all networks of named neurons share, however they are updated."""
 
     def __init__(self, neurons: Mapping[str, Neuron]):
-        self.neurons, self.notes = _without_ignored_inputs(neurons)
         self.names: Sequence[str] = list(neurons)
-        self.index = {name: position for position, name in enumerate(neurons)}
+        self.index = dict(zip(neurons, range(len(neurons))))
+        self.neurons, self.notes = _without_ignored_inputs(neurons, self.index)
         self.visible = [name for name, neuron in neurons.items() if not neuron.hidden]
         self.held = dict.fromkeys(name for name, neuron in neurons.items() if neuron.held)
         if not self.visible:
             raise InputError("the network has no visible neuron", "give it a neuron that is not hidden")
 
 
-def _without_ignored_inputs(neurons: Mapping[str, Neuron]) -> tuple[dict[str, Neuron], list[str]]:
+def _without_ignored_inputs(
+    neurons: Mapping[str, Neuron], index: Mapping[str, int]
+) -> tuple[dict[str, Neuron], list[str]]:
     """A held neuron keeps its value, so its bias and weights are only checked. Gives a note if there are any."""
     kept, ignored = dict(neurons), []
-    index = dict.fromkeys(neurons, 0)
     for name, neuron in neurons.items():
         if neuron.held:
             try:

@@ -106,7 +106,7 @@ def _serve(tasks: Sequence[Callable[[], Any]], connection: Connection, memory: i
         _cap_further_memory(memory)
     _keep_to_one_thread()
     gc.freeze()
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(3_000_000)
     while True:
         task = tasks[connection.recv()]
         try:
