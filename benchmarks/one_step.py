@@ -13,6 +13,7 @@ not from our encoder, and every weight and bias is off by up to 3%. The dense ne
 between every atom and every rule. ABC reads only gates, so its time includes a Python script that turns each neuron
 into an adder, or into a decision diagram, which already removes the noise, as our simplifier does. Our time goes on
 reading exact decimals and hashing gates in Python; no solver runs.
+At a million clauses a quarter of it is page faults. z3's time at 100,000 varies by half between runs.
 """
 
 
