@@ -4,6 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Callable, Generator, Sequence
 from functools import cached_property, partial
 from typing import Any
@@ -19,7 +20,7 @@ from nesyformal.runner.workers import GRACE, die_with_parent, run_tasks
 from nesyformal.theory import Theory
 
 Outcome = tuple[Result, Proof | None] | InputError | Undecided
-Call = tuple[Callable[[int], Any], int]  # calls that share a function share one copy of its data
+Call = tuple[Callable[..., Any], tuple[int, ...]]  # calls that share a function share one copy of its data
 
 _WAITING = b"\n"  # what a claim's process writes once its parts need its place on the worker
 
@@ -36,7 +37,7 @@ def run_on_cluster(
                 f"the scheduler {address!r} has no worker", "start one with `dask worker`"
             ) from None
         deciders = {theory: partial(_decide, theory, timeout, certify) for theory, _ in claims}
-        calls = [(deciders[theory], position) for theory, position in claims]
+        calls = [(deciders[theory], (position,)) for theory, position in claims]
         yield from _run(client, calls, timeout, may_split=not certify)
 
 
@@ -66,16 +67,16 @@ def _run(
     import cloudpickle
     from distributed import as_completed
 
-    # A task, unlike scattered data, survives the loss of the worker that holds its value.
-    parcels = {
-        function: client.submit(bytes, cloudpickle.dumps(function), pure=False)
-        for function in dict.fromkeys(function for function, _ in calls)
-    }
+    parcels: dict[Any, Any] = {}
+    for function, uses in Counter(function for function, _ in calls).items():
+        parcel = cloudpickle.dumps(function)
+        # A task, unlike scattered data, survives the loss of its worker. It also draws its users to that worker.
+        parcels[function] = client.submit(bytes, parcel, pure=False) if uses > 1 else parcel
     futures = {
         client.submit(
-            _on_worker, __version__, parcels[function], index, seconds, may_split, pure=False
+            _on_worker, __version__, parcels[function], arguments, seconds, may_split, pure=False
         ): number
-        for number, (function, index) in enumerate(calls)
+        for number, (function, arguments) in enumerate(calls)
     }
     try:
         for future in as_completed(futures, loop=client.loop):
@@ -88,7 +89,9 @@ def _run(
         client.cancel(list(futures))
 
 
-def _on_worker(version: str, parcel: bytes, index: int, seconds: float, may_split: bool) -> bytes:
+def _on_worker(
+    version: str, parcel: bytes, arguments: tuple[int, ...], seconds: float, may_split: bool
+) -> bytes:
     """A Dask worker is a threaded daemon, which may not fork, so each call gets a fresh process."""
     from distributed import get_worker, secede
 
@@ -97,10 +100,12 @@ def _on_worker(version: str, parcel: bytes, index: int, seconds: float, may_spli
     worker = get_worker()
     key = worker.get_current_task()
     address = worker.scheduler.address if may_split else None
-    request: bytes | None = pickle.dumps((parcel, index, seconds, address))
+    request: bytes | None = pickle.dumps((parcel, arguments, seconds, address))
     command = [sys.executable, "-P", "-m", __name__]
+    # Dask sets this to keep its own memory low. It makes every temporary array fault its pages in again.
+    environment = {name: value for name, value in os.environ.items() if name != "MALLOC_TRIM_THRESHOLD_"}
     seceded = False
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as process:
         while getattr(worker.state.tasks.get(key), "state", "cancelled") != "cancelled":
             try:
                 return process.communicate(request, timeout=0.2)[0].lstrip(_WAITING)
@@ -132,30 +137,25 @@ class _Neighbours:
         self, tasks: Sequence[Callable[[], Any]], _cores: int, seconds: float
     ) -> Generator[tuple[int, Any], None, None]:
         os.write(self.channel, _WAITING)
-        part = partial(_run_part, tasks)
-        return _run(self.client, [(part, index) for index in range(len(tasks))], seconds, may_split=False)
-
-
-def _run_part(tasks: Sequence[Callable[[], Any]], index: int) -> Any:
-    return tasks[index]()
+        return _run(self.client, [(task, ()) for task in tasks], seconds, may_split=False)
 
 
 def _main() -> None:
     die_with_parent()
     channel = os.dup(1)
     os.dup2(2, 1)  # whatever a solver prints must stay out of the answer
-    parcel, index, seconds, address = pickle.load(sys.stdin.buffer)
+    parcel, arguments, seconds, address = pickle.load(sys.stdin.buffer)
     neighbours = _Neighbours(address, channel) if address else None
     if neighbours:
         part_runner.set(neighbours.run)
     with allow(seconds, neighbours.cores if neighbours else 1):
-        ((_, outcome),) = run_tasks([partial(pickle.loads(parcel), index)], 1, seconds + GRACE)
+        ((_, outcome),) = run_tasks([partial(pickle.loads(parcel), *arguments)], 1, seconds + GRACE)
     with open(channel, "wb") as answer:
         pickle.dump(outcome, answer)
 
 
 if __name__ == "__main__":
-    # Under its own name, so that the tasks that it sends on are pickled by reference.
+    # Under its own name, which the processes that it starts on other workers are given.
     from nesyformal.runner import cluster
 
     cluster._main()
