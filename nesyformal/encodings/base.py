@@ -1,7 +1,7 @@
 """The encoding function i of Definition 3.1, and how its sets are aggregated."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from nesyformal.circuit import FALSE, Circuit
@@ -83,3 +83,7 @@ class Reading(ABC):
                 atoms[atom] = circuit.any_of((true, circuit.all_of((-false, circuit.input(f"atom {atom}")))))
                 clashes.append(circuit.all_of((true, false)))
         return atoms, -circuit.any_of(clashes)
+
+
+def atom_inputs(circuit: Circuit, atoms: Iterable[str]) -> dict[str, int]:
+    return {atom: circuit.input(f"atom {atom}") for atom in atoms}

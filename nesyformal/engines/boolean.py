@@ -77,13 +77,13 @@ class Solver:
         work = _table_work(cone, inputs)
         table_effort = math.inf if work is None else _conflicts_worth(work, cone)
         effort = min(table_effort, conflicts or math.inf)
-        sat = self.sat
         few = len(inputs) <= FEW_INPUTS
         if (few or effort > _TURN_CONFLICTS) and mostly_sums(self.circuit, goal, cone):
             try:
                 return self._take_turns(goal, inputs, cone, effort if few else _TURN_CONFLICTS)
             except TooHard:
                 effort = 1 if few else effort
+        sat = self.sat
         answer = _solve(sat, goal, int(min(effort, _CONFLICTS_ALONE)))
         if answer is None and self.certifying and effort > _CONFLICTS_ALONE:
             sat = _logging_solver(self.circuit, goal)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from nesyformal.errors import InputError, suggest
-from nesyformal.logic.first_order_tree import ARITHMETIC, applied
+from nesyformal.logic.first_order_tree import ARITHMETIC, ORDERS, applied
 
 MAX_ELEMENTS = 1_000_000
 
@@ -15,8 +15,6 @@ Elements = int | Iterable[Element]  # a number n means 0, ..., n − 1
 
 NUMERAL = re.compile(r"-?[0-9]{1,18}")
 _NAME = re.compile(r"[^\W\d]\w*")
-_OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
-ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 class Undefined(NamedTuple):
@@ -124,7 +122,7 @@ class Structure:
         if symbol in ARITHMETIC:
             left, right = arguments
             if type(left) is int and type(right) is int:
-                return _OPERATIONS[symbol](left, right)  # type: ignore[no-any-return]
+                return ARITHMETIC[symbol](left, right)  # type: ignore[no-any-return]
             return Undefined(f"{left} {symbol} {right}")
         if symbol not in self.functions:
             return element(symbol)

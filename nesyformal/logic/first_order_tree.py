@@ -1,5 +1,6 @@
 """The syntax tree of first-order logic, with counting and majority quantifiers."""
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
@@ -8,7 +9,8 @@ from nesyformal.logic.formula import SYMBOLS
 
 T = TypeVar("T")
 
-ARITHMETIC = ("+", "-", "*")
+ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 @dataclass(frozen=True)

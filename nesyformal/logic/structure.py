@@ -10,6 +10,8 @@ from nesyformal.circuit import FALSE, TRUE
 from nesyformal.circuit.unary import Unary
 from nesyformal.clock import check_time
 from nesyformal.logic.first_order_tree import (
+    ARITHMETIC,
+    ORDERS,
     Atom,
     Comparison,
     Connective,
@@ -28,13 +30,8 @@ ENDS = ("first", "last", "n")
 _OPERATORS: dict[str, Callable[[int, int], int]] = {
     "=": operator.eq,
     "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
+    **ORDERS,
+    **ARITHMETIC,
 }
 
 Scope = dict[str, int]

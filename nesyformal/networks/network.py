@@ -12,7 +12,7 @@ from nesyformal.logic.formula import Formula
 from nesyformal.logic.formula_syntax import parse_formula
 from nesyformal.networks import lowering
 from nesyformal.networks.base import BINARY, FiniteDynamics, Value
-from nesyformal.networks.neuron import Neuron, NeuronError, NeuronNetwork, WeightedSum
+from nesyformal.networks.neuron import Neuron, NeuronNetwork, WeightedSum
 
 ACTIVATIONS = ("step", "linear")
 MAX_STEPS = 10_000
@@ -25,19 +25,8 @@ class Network(NeuronNetwork, FiniteDynamics):
     def __init__(self, neurons: Mapping[str, Neuron], steps: int = 1):
         self.steps = checked_steps(steps)
         super().__init__(neurons)
-        neurons = self.neurons
-        values: list[tuple[Value, ...]] = []
-        self.values = values
-        self.units: list[WeightedSum | Formula | None] = []  # None is a held neuron
-        name = ""
-        try:
-            for name, neuron in neurons.items():  # noqa: B007 - the handler reads the name
-                plain = neuron.values is None and neuron.activation == "step"
-                values.append(BINARY if plain else _declared_values(neuron))
-            for name, neuron in neurons.items():  # noqa: B007
-                self.units.append(self._unit(neuron, values[len(self.units)]))
-        except InputError as error:
-            raise NeuronError.of(name, error) from None
+        self.values = self._for_each_neuron(_declared_values)
+        self.units = self._for_each_neuron(self._unit)  # None is a held neuron
         self.linear = [neuron.activation == "linear" for neuron in neurons.values()]
 
     @classmethod
@@ -57,13 +46,13 @@ class Network(NeuronNetwork, FiniteDynamics):
         """
         return cls(neurons_from_arrays(weights, biases, names, hidden, held), steps)
 
-    def _unit(self, neuron: Neuron, values: tuple[Value, ...]) -> WeightedSum | Formula | None:
+    def _unit(self, own: str, neuron: Neuron) -> WeightedSum | Formula | None:
         if neuron.formula is None:
             if neuron.held:
                 return None
             total = WeightedSum.of(neuron, self.index)
             if neuron.activation == "linear":
-                self._check_closed(total, values)
+                self._check_closed(total, self.values[self.index[own]])
             return total
         if neuron.weights or simplest(neuron.bias) or neuron.held:
             what = "keeps its initial value" if neuron.held else "follows its formula"
@@ -74,7 +63,7 @@ class Network(NeuronNetwork, FiniteDynamics):
         for name in formula.atoms:
             if name not in self.index:
                 raise InputError(f"its formula names the unknown neuron {name!r}", suggest(name, self.index))
-        if any(own != BINARY for own in (values, *(self.values[self.index[name]] for name in formula.atoms))):
+        if any(self.values[self.index[name]] != BINARY for name in (own, *formula.atoms)):
             raise InputError("a formula reads and gives only the values 0 and 1", "use weights instead")
         return formula
 
@@ -142,7 +131,9 @@ def checked_steps(steps: Any) -> int:
     return int(steps)
 
 
-def _declared_values(neuron: Neuron) -> tuple[Value, ...]:
+def _declared_values(_name: str, neuron: Neuron) -> tuple[Value, ...]:
+    if neuron.values is None and neuron.activation == "step":
+        return BINARY
     if neuron.activation not in ACTIVATIONS:
         raise InputError(f"unknown activation {neuron.activation!r}", suggest(neuron.activation, ACTIVATIONS))
     values = BINARY if neuron.values is None else tuple(map(simplest, neuron.values))

@@ -1,15 +1,17 @@
 """A neuron as users write it, and its weighted sum in integers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import lcm
 from operator import itemgetter, mul
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from nesyformal.errors import InputError, suggest
 from nesyformal.exact import Number, ratio, spelled
 from nesyformal.logic.formula import Formula
 from nesyformal.networks.base import BaseNetwork
+
+T = TypeVar("T")
 
 _DENOMINATOR = itemgetter(1)
 
@@ -77,6 +79,16 @@ class NeuronNetwork(BaseNetwork):
         self.held = dict.fromkeys(name for name, neuron in neurons.items() if neuron.held)
         if not self.visible:
             raise InputError("the network has no visible neuron", "give it a neuron that is not hidden")
+
+    def _for_each_neuron(self, build: Callable[[str, Neuron], T]) -> list[T]:
+        """A mistake that `build` finds is given its neuron's name."""
+        built = []
+        for name, neuron in self.neurons.items():
+            try:
+                built.append(build(name, neuron))
+            except InputError as error:
+                raise NeuronError.of(name, error) from None
+        return built
 
 
 def _without_ignored_inputs(

@@ -38,18 +38,13 @@ class SmoothNetwork(NeuronNetwork):
         self.slope = simplest(slope)
         self.band = None if band is None else simplest(band)
         super().__init__(neurons)
-        neurons = self.neurons
         if self.slope <= 0:
             raise InputError(f"slope is {slope}", "give a positive slope")
         self.declared = {name: self._declared_range(name, ends) for name, ends in (ranges or {}).items()}
         self.activations: list[str] = []  # "step" marks every neuron with just two values
         self.units: list[WeightedSum | None] = []  # None is a held neuron
         self.ranges: list[Range] = []
-        for name, neuron in neurons.items():
-            try:
-                self._add(name, neuron)
-            except InputError as error:
-                raise NeuronError.of(name, error) from None
+        self._for_each_neuron(self._add)
         self._bound_unsquashed()
         if self.band is not None:
             self._check_band(self.band)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
-from math import lcm, log, tanh
+from math import lcm, log, log1p, tanh
 from random import Random
 from typing import Any
 
@@ -15,7 +15,7 @@ from nesyformal.logic.formula import Formula
 from nesyformal.logic.formula_syntax import parse_formula
 from nesyformal.networks.base import BINARY, State, Value
 from nesyformal.networks.network import neurons_from_arrays
-from nesyformal.networks.neuron import Neuron, NeuronError, NeuronNetwork
+from nesyformal.networks.neuron import Neuron, NeuronNetwork
 
 Bits = tuple[int, ...]
 
@@ -73,17 +73,8 @@ class StochasticNetwork(NeuronNetwork):
         if self.base is not None and not Fraction(1001, 1000) <= self.base <= 10**100:
             raise InputError(f"base is {base}", 'give a number from 1.001 to 1e100, or "e"')
         super().__init__(neurons)
-        neurons = self.neurons
-        self.values: list[tuple[Value, ...]] = []
-        self.units: list[Unit] = []
-        name = ""
-        try:
-            for name, neuron in neurons.items():  # noqa: B007 - the handler reads the name
-                self.values.append(_two_values(neuron))
-            for name, neuron in neurons.items():  # noqa: B007
-                self.units.append(self._unit(neuron))
-        except InputError as error:
-            raise NeuronError.of(name, error) from None
+        self.values = self._for_each_neuron(_two_values)
+        self.units = self._for_each_neuron(self._unit)
 
     @classmethod
     def from_arrays(
@@ -104,7 +95,7 @@ class StochasticNetwork(NeuronNetwork):
             neuron.activation, neuron.values = "step" if neuron.held else activation, values
         return cls(neurons, **options)
 
-    def _unit(self, neuron: Neuron) -> Unit:
+    def _unit(self, _name: str, neuron: Neuron) -> Unit:
         if neuron.activation not in ACTIVATIONS:
             cause = f"unknown activation {neuron.activation!r} for this type of network"
             raise InputError(cause, suggest(neuron.activation, ACTIVATIONS))
@@ -200,6 +191,10 @@ class StochasticNetwork(NeuronNetwork):
         short = abs(power) * self.base.numerator.bit_length() <= _MAX_EXACT_ODDS_BITS
         return self.base ** int(power) if short else None
 
+    def log_odds(self, scale: int) -> Fraction:
+        """The natural logarithm of `odds(1 / scale)`, as accurate as a float."""
+        return Fraction(log1p(self.base - 1) if self.base else 1) / (scale * self.temperature)
+
     def choices(self, position: int, bits: Sequence[int]) -> list[int]:
         """The bits that an update may leave the neuron with."""
         outcomes = self.outcomes(position, self.total(position, bits))
@@ -248,7 +243,7 @@ class StochasticNetwork(NeuronNetwork):
         return table | {"neurons": {name: neuron.to_table() for name, neuron in self.neurons.items()}}
 
 
-def _two_values(neuron: Neuron) -> tuple[Value, ...]:
+def _two_values(_name: str, neuron: Neuron) -> tuple[Value, ...]:
     values = BINARY if neuron.values is None else tuple(map(simplest, neuron.values))
     if len(values) != 2 or values[0] >= values[1]:
         raise InputError(

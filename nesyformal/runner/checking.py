@@ -17,9 +17,10 @@ from nesyformal.formats.files import FilePath
 from nesyformal.formats.theory_file import find_theories, load_theory
 from nesyformal.results import Result, Results
 from nesyformal.runner import proof_folder
-from nesyformal.runner.decide import DEFAULT_TIMEOUT, decide, decide_with_proof, labelled, search_of
+from nesyformal.runner.decide import DEFAULT_TIMEOUT, decide, decide_with_proof, labelled
 from nesyformal.runner.sweep import sweep
 from nesyformal.runner.workers import FORKS, GRACE, available_cores, run_tasks
+from nesyformal.search.dispatch import search_of
 from nesyformal.theory import Theory
 
 Outcomes = Generator[tuple[int, Result | InputError | Undecided], None, None]

@@ -5,7 +5,7 @@ from importlib import import_module
 from time import monotonic
 from types import ModuleType
 
-from nesyformal.catalogue import judge_of, procedure
+from nesyformal.catalogue import judge_of
 from nesyformal.clock import allow
 from nesyformal.context import Context
 from nesyformal.engines.boolean import solver_for
@@ -13,13 +13,10 @@ from nesyformal.errors import Undecided, confirm, located
 from nesyformal.evidence.certificate import Proof
 from nesyformal.obligations import Obligation
 from nesyformal.results import Result
+from nesyformal.search.dispatch import search_of
 from nesyformal.theory import Claim, Theory
 
 DEFAULT_TIMEOUT = 300.0
-
-
-def search_of(theory: Theory, claim: Claim) -> ModuleType:
-    return import_module(f"nesyformal.search.{procedure(theory, claim)[0]}")
 
 
 def engine_of(obligation: Obligation) -> ModuleType:

@@ -65,8 +65,13 @@ def limits(network: BaseNetwork | FilePath, *, fixed_only: bool = False, timeout
     return found
 
 
+def _workspace(network: BaseNetwork) -> Context:
+    """Counts are no verdicts, so nothing is required of an engine."""
+    return Context(Theory(network), require=lambda _: None)
+
+
 def _hunter(network: FiniteDynamics) -> Hunter:
-    return Hunter(Context(Theory(network), require=lambda _: None))
+    return Hunter(_workspace(network))
 
 
 def _fixed_points(network: FiniteDynamics, timeout: float) -> int:
@@ -99,7 +104,7 @@ def _absorbing_states(network: BaseNetwork, timeout: float) -> int:
     from nesyformal.claims.stochastic.moves import Moves
 
     with allow(timeout):
-        moves = Moves(Context(Theory(network), require=lambda _: None))
+        moves = Moves(_workspace(network))
         return count(moves.circuit, moves.fixed, moves.bits)
 
 
@@ -107,7 +112,7 @@ def _classes(network: BaseNetwork, timeout: float) -> Limits:
     from nesyformal.claims.stochastic.moves import network_of
     from nesyformal.search.stochastic.classes import moving_classes
 
-    context, found = Context(Theory(network), require=lambda _: None), Limits()
+    context, found = _workspace(network), Limits()
     stochastic = network_of(context)
     try:
         with allow(timeout):

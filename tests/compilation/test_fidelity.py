@@ -16,7 +16,8 @@ from nesyformal.logic.fuzzy import Fuzzy
 from nesyformal.logic.program import Program
 from nesyformal.logic.propositional import Propositional
 from nesyformal.networks.feedforward import FeedForward
-from nesyformal.runner.decide import decide, search_of
+from nesyformal.runner.decide import decide
+from nesyformal.search.dispatch import search_of
 from nesyformal.search.fidelity import partition
 from nesyformal.tensor.builder import Builder
 from nesyformal.tensor.evaluate import evaluate

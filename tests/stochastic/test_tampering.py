@@ -11,7 +11,8 @@ from nesyformal.claims.stochastic import exact_average
 from nesyformal.clock import allow
 from nesyformal.context import Context
 from nesyformal.errors import InvalidArgument, Undecided, confirm
-from nesyformal.runner.decide import engine_of, search_of
+from nesyformal.runner.decide import engine_of
+from nesyformal.search.dispatch import search_of
 from nesyformal.search.stochastic import recurrent
 from tests.finite import oracle
 from tests.fuzzy import test_against_brute_force as fuzzy

@@ -11,6 +11,7 @@ import numpy as np
 
 from nesyformal.circuit import TRUE
 from nesyformal.context import Context
+from nesyformal.encodings.base import atom_inputs
 from nesyformal.encodings.neurons import NeuronReading
 from nesyformal.errors import InputError, confirm
 from nesyformal.networks.feedforward import FeedForward
@@ -53,7 +54,7 @@ class Subject:
         self.float32 = self.network.arithmetic == "float32"
         self.atom_of = theory.reading.atom_of
         self.conditions = {atom: self.network.conditions[name] for name, atom in self.atom_of.items()}
-        self.literals = {atom: self.circuit.input(f"atom {atom}") for atom in self.conditions}
+        self.literals = atom_inputs(self.circuit, self.conditions)
         self.graph, self.domain = self.network.graph, self.network.domain
         self.free: list[str] = []
         self.closed: list[str] = []

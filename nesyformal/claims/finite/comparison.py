@@ -9,6 +9,7 @@ from nesyformal.circuit import FALSE, TRUE
 from nesyformal.claims.finite.limit_set import limit_set_of
 from nesyformal.claims.finite.replay import Cycle, interpretation_of
 from nesyformal.context import Context
+from nesyformal.encodings.base import atom_inputs
 from nesyformal.errors import confirm
 from nesyformal.logic.knowledge import BooleanKnowledge, Interpretation
 from nesyformal.results import MAX_REASONS_SHOWN, Counterexample, Result, refuted
@@ -37,7 +38,7 @@ class Comparison:
     @cached_property
     def atoms(self) -> dict[str, int]:
         """Inputs that range over every interpretation."""
-        return {atom: self.circuit.input(f"atom {atom}") for atom in self.reading.vocabulary}
+        return atom_inputs(self.circuit, self.reading.vocabulary)
 
     @cached_property
     def is_model(self) -> int:

@@ -11,6 +11,7 @@ from nesyformal.claims.finite.one_step import program_of
 from nesyformal.claims.finite.replay import interpretation_of
 from nesyformal.claims.finite.via_operator import operator_context
 from nesyformal.context import Context
+from nesyformal.encodings.base import atom_inputs
 from nesyformal.encodings.neurons import NeuronReading
 from nesyformal.errors import InputError, confirm
 from nesyformal.results import MAX_REASONS_SHOWN, Counterexample, Result, all_of, refuted
@@ -35,8 +36,8 @@ def judge(context: Context, claim: Claim, argument: Mapping[str, Any]) -> Result
     return all_of(parts, "its preconditions and premise hold, so the network is a semantic encoding")
 
 
-def atom_inputs(context: Context) -> dict[str, int]:
-    return {atom: context.circuit.input(f"atom {atom}") for atom in context.theory.reading.vocabulary}
+def vocabulary_inputs(context: Context) -> dict[str, int]:
+    return atom_inputs(context.circuit, context.theory.reading.vocabulary)
 
 
 def _constant_atoms(context: Context) -> dict[str, bool]:
@@ -46,7 +47,7 @@ def _constant_atoms(context: Context) -> dict[str, bool]:
 
 
 def model_out_of_range(context: Context) -> int:
-    circuit, atoms = context.circuit, atom_inputs(context)
+    circuit, atoms = context.circuit, vocabulary_inputs(context)
     outside = circuit.any_of(
         -atoms[atom] if value else atoms[atom] for atom, value in _constant_atoms(context).items()
     )
@@ -62,7 +63,7 @@ def fixed_point_not_model(context: Context) -> int:
     circuit, program = context.circuit, program_of(context.theory)
     if program.semantics == "supported" and not program.constraints:
         return FALSE
-    atoms = atom_inputs(context)
+    atoms = vocabulary_inputs(context)
     derived = program.consequence_literals(circuit, atoms)
     fixed = circuit.equal([atoms[atom] for atom in derived], derived.values())
     return circuit.all_of((fixed, -program.models(circuit, atoms)))

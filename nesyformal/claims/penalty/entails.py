@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from nesyformal.claims.finite.replay import interpretation_of
-from nesyformal.claims.penalty.optimum import Optimal, atom_inputs, certified, penalty_of
+from nesyformal.claims.penalty.optimum import Optimal, certified, penalty_of
 from nesyformal.context import Context
+from nesyformal.encodings.base import atom_inputs
 from nesyformal.errors import confirm
 from nesyformal.results import Counterexample, Result, refuted
 from nesyformal.theory import Claim, Theory

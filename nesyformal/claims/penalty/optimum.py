@@ -13,6 +13,7 @@ from typing import Any
 from nesyformal.circuit import FALSE, TRUE, Circuit, at_least
 from nesyformal.claims.finite.replay import interpretation_of
 from nesyformal.context import Context
+from nesyformal.encodings.base import atom_inputs
 from nesyformal.errors import confirm
 from nesyformal.exact import spelled
 from nesyformal.logic.knowledge import BooleanKnowledge, Interpretation
@@ -126,10 +127,6 @@ class NoWorse(Optimal):
         form = Reformulation(circuit, self.knowledge, atoms)
         costs = [(-weight, form.charged(term)) for term, weight in form.weights.items()]
         return circuit.all_of((form.hard, at_least(circuit, costs, -int((self.least or 0) * form.scale))))
-
-
-def atom_inputs(circuit: Circuit, atoms: Sequence[str]) -> dict[str, int]:
-    return {atom: circuit.input(f"atom {atom}") for atom in atoms}
 
 
 def proposed(knowledge: Penalty, optimum: Mapping[str, Any]) -> Optimal:

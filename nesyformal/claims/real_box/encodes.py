@@ -10,8 +10,7 @@ from nesyformal.context import Context
 from nesyformal.encodings.real_points import GroundAtom, RealReading
 from nesyformal.errors import InputError, confirm
 from nesyformal.logic.first_order_reals import Point, RealFirstOrder, Universal
-from nesyformal.logic.first_order_structure import ORDERS
-from nesyformal.logic.first_order_tree import Atom, Comparison, applied, fold
+from nesyformal.logic.first_order_tree import ORDERS, Atom, Comparison, applied, fold
 from nesyformal.logic.formula import TRUTH
 from nesyformal.obligations import SmtUnsatisfiable
 from nesyformal.results import Counterexample, Result

@@ -11,6 +11,7 @@ from nesyformal.claims.smooth import signs
 from nesyformal.claims.smooth.decoding import Cube, Decoder, enclosures_of
 from nesyformal.claims.smooth.traps import Trap, replay
 from nesyformal.context import Context
+from nesyformal.encodings.base import atom_inputs
 from nesyformal.errors import confirm
 from nesyformal.logic.knowledge import BooleanKnowledge
 from nesyformal.results import MAX_REASONS_SHOWN, Counterexample, Result, refuted
@@ -35,7 +36,7 @@ class Target:
         knowledge = theory.query(claim.options["formula"]) if claim.kind == "entails" else theory.knowledge
         assert isinstance(knowledge, BooleanKnowledge)
         self.knowledge = knowledge
-        self.atoms = {atom: self.circuit.input(f"atom {atom}") for atom in theory.reading.vocabulary}
+        self.atoms = atom_inputs(self.circuit, theory.reading.vocabulary)
 
     @cached_property
     def is_model(self) -> int:

@@ -1,9 +1,7 @@
 """The explicit Markov chain of some neurons that read no others. Bit k of a state is the k-th of them."""
 
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 from functools import cached_property
-from math import log1p
 from typing import Any
 
 import numpy
@@ -132,9 +130,7 @@ class Chain:
         for position, totals, levels in zip(self.members, self.totals, self.levels):
             unit = network.units[position]
             if unit.activation == "logistic":
-                rate = Fraction(log1p(network.base - 1) if network.base else 1) / (
-                    2 * unit.scale * network.temperature
-                )
+                rate = network.log_odds(2 * unit.scale)
                 if totals.dtype == object or not 1e-100 < rate < 1e100:
                     halves = numpy.array([int(total) * rate for total in totals]).clip(-99, 99).astype(float)
                 else:

@@ -7,7 +7,7 @@ the limiting distribution is proportional to base^(−E / temperature).
 from collections.abc import Mapping
 from decimal import Decimal, localcontext
 from fractions import Fraction
-from math import lcm, log1p
+from math import lcm
 from typing import Any
 
 from nesyformal.claims.stochastic.initial import mass_by, masses
@@ -86,7 +86,7 @@ def by_table(measured: Measurement) -> Interval:
                 for share, row, fine in zip(mass, numbers, good)
             )
             return (Fraction(value) / denominator,) * 2
-    rate = Fraction(log1p(network.base - 1) if network.base else 1) / (scale * network.temperature)
+    rate = network.log_odds(scale)
     if small and 1e-100 < rate < 1e100:
         exponents = levels * float(rate)
     else:

@@ -7,7 +7,6 @@ from typing import Any
 
 from nesyformal.circuit import FALSE, TRUE, Circuit
 from nesyformal.circuit.gates import substitution
-from nesyformal.circuit.tables import LANE_INPUTS, table_blocks
 from nesyformal.claims.finite.system import system_of
 from nesyformal.claims.stochastic.initial import read_initial
 from nesyformal.claims.stochastic.recurrent import AtRest
@@ -67,19 +66,9 @@ class Measurement:
 
     def table(self, literals: Sequence[int]) -> Any:
         """For each state of the members, the number whose bits are these literals."""
-        import numpy
+        from nesyformal.claims.finite.successors import successor_table
 
-        rows = 1 << min(len(self.bits), LANE_INPUTS)
-        table = numpy.zeros((2 ** len(self.bits) // rows, rows), numpy.int32)
-        for block, (_, columns) in zip(
-            table, table_blocks(self.circuit, literals, self.bits, self.circuit.cone(literals))
-        ):
-            for position, lanes in enumerate(columns):
-                packed = numpy.frombuffer(lanes.to_bytes((rows + 7) // 8, "little"), numpy.uint8)
-                block |= (
-                    numpy.unpackbits(packed, count=rows, bitorder="little").astype(numpy.int32) << position
-                )
-        return table.ravel()
+        return successor_table(self.circuit, self.bits, literals)
 
     @cached_property
     def is_good(self) -> Any:

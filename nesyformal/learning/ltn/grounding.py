@@ -1,6 +1,5 @@
 """One evaluation of a plan on data: each term once, and each predicate's model once for all its atoms."""
 
-import operator
 from collections.abc import Mapping
 from math import prod
 from typing import Any, NamedTuple
@@ -11,12 +10,12 @@ from torch import Tensor
 from nesyformal.errors import InputError, suggest
 from nesyformal.learning.ltn.operators import Degree, Operators, Truth, graded
 from nesyformal.learning.ltn.plan import Aggregate, Call, Individuals, Join, Lookup, Plan, Step
+from nesyformal.logic.first_order_tree import ARITHMETIC
 
 Data = Mapping[str, Tensor | tuple[Tensor, ...]]
 
-_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 _COMPARISONS = {"=": torch.eq, "!=": torch.ne, "<": torch.lt, "<=": torch.le, ">": torch.gt, ">=": torch.ge}
-BUILT_IN = _ARITHMETIC.keys() | _COMPARISONS.keys()
+BUILT_IN = ARITHMETIC.keys() | _COMPARISONS.keys()
 
 
 class Symbol(NamedTuple):
@@ -142,8 +141,8 @@ class Grounding:
             elif not term.arguments:
                 value = _Value(self._constant(term.symbol).unsqueeze(0), {})
             else:
-                arguments, sizes = self._aligned(term, pad=term.symbol in _ARITHMETIC)
-                function = _ARITHMETIC.get(term.symbol) or self._symbols[term.symbol].meaning
+                arguments, sizes = self._aligned(term, pad=term.symbol in ARITHMETIC)
+                function = ARITHMETIC.get(term.symbol) or self._symbols[term.symbol].meaning
                 value = _Value(function(*arguments), sizes)
                 if self._checking and value.rows.shape[:1] != (prod(sizes.values()),):
                     raise InputError(f"the function {term.symbol!r} changed the number of rows", "keep them")

@@ -13,7 +13,7 @@ from nesyformal.theory import Claim
 
 def search(context: Context, claim: Claim) -> dict[str, Any]:
     def interpretation(goal: int) -> dict[str, Any]:
-        atoms = theorem_4_1.atom_inputs(context)
+        atoms = theorem_4_1.vocabulary_inputs(context)
         for found in solver_for(context.circuit).distinct(goal, list(atoms.values())):
             return {"true": [atom for atom, node in atoms.items() if node in found]}
         return {}

@@ -3,7 +3,7 @@ from typing import Any
 from nesyformal.claims.fuzzy.encodes import stray_model
 from nesyformal.claims.fuzzy.probe import Probe, fuzzy_of
 from nesyformal.context import Context
-from nesyformal.search._derived import search_derived
+from nesyformal.search.dispatch import search_derived
 from nesyformal.search.fuzzy.probe import argue, degrees_in, solved, stored
 from nesyformal.theory import Claim
 

@@ -8,7 +8,7 @@ from nesyformal.claims.fuzzy.probe import Probe, member_of
 from nesyformal.claims.fuzzy.reals import Reals
 from nesyformal.errors import Undecided
 from nesyformal.logic.fuzzy import Degrees, Fuzzy
-from nesyformal.search._derived import search_derived
+from nesyformal.search.dispatch import search_derived
 
 
 def solved(script: str) -> Mapping[str, Fraction | bool] | None:

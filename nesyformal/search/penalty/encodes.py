@@ -7,7 +7,7 @@ from nesyformal.clock import allow, seconds_left
 from nesyformal.context import Context
 from nesyformal.engines.boolean import TooHard
 from nesyformal.errors import InvalidArgument, Undecided
-from nesyformal.search._derived import search_derived
+from nesyformal.search.dispatch import search_derived
 from nesyformal.search.penalty.annealing import annealed
 from nesyformal.search.penalty.maxsat import find_optimum
 from nesyformal.theory import Claim

@@ -1,8 +1,9 @@
 from typing import Any
 
 from nesyformal.claims.penalty.entails import countermodel
-from nesyformal.claims.penalty.optimum import atom_inputs, penalty_of, proposed
+from nesyformal.claims.penalty.optimum import penalty_of, proposed
 from nesyformal.context import Context
+from nesyformal.encodings.base import atom_inputs
 from nesyformal.engines.boolean import solver_for
 from nesyformal.search.finite.hunt import up_to
 from nesyformal.search.penalty.maxsat import find_optimum

@@ -3,7 +3,8 @@
 from typing import Any
 
 from nesyformal.circuit import FALSE, TRUE, Circuit
-from nesyformal.claims.penalty.optimum import Reformulation, Term, atom_inputs
+from nesyformal.claims.penalty.optimum import Reformulation, Term
+from nesyformal.encodings.base import atom_inputs
 from nesyformal.engines.boolean import TooHard
 from nesyformal.engines.sat import Sat
 from nesyformal.logic.penalty import Penalty

@@ -1,10 +1,8 @@
 """Looks for a way out of the band. Where there is none, the finite search runs on the signs."""
 
 from contextlib import suppress
-from importlib import import_module
 from typing import Any
 
-from nesyformal.catalogue import procedure
 from nesyformal.claims.smooth.band import leak_at, leaks, source_inputs, windows_of
 from nesyformal.claims.smooth.decoding import network_of
 from nesyformal.claims.smooth.signs import sign_context
@@ -12,6 +10,7 @@ from nesyformal.context import Context
 from nesyformal.engines.boolean import solver_for
 from nesyformal.errors import InputError, Undecided
 from nesyformal.networks.smooth import SmoothNetwork
+from nesyformal.search.dispatch import search_derived
 from nesyformal.theory import Claim, Theory
 
 _USUAL_BANDS = ("0.1", "0.3", "0.5", "0.6", "0.7", "0.8", "0.9", "0.95", "0.99", "0.999")
@@ -40,9 +39,7 @@ def is_invariant(context: Context) -> bool:
 
 
 def search_signs(context: Context, claim: Claim) -> dict[str, Any]:
-    signs = sign_context(context)
-    module = import_module(f"nesyformal.search.{procedure(signs.theory, claim)[0]}")
-    return {"signs": module.search(signs, claim)}
+    return {"signs": search_derived(sign_context(context), claim)}
 
 
 def not_invariant(context: Context) -> Undecided:

@@ -3,7 +3,7 @@ from typing import Any
 from nesyformal.claims.stochastic.encodes import judge_at_rest, shows_non_model
 from nesyformal.claims.stochastic.recurrent import COMPLETE, at_rest
 from nesyformal.context import Context
-from nesyformal.search._derived import search_derived
+from nesyformal.search.dispatch import search_derived
 from nesyformal.search.stochastic.recurrent import descriptions
 from nesyformal.theory import Claim
 

@@ -10,7 +10,7 @@ from nesyformal.context import Context
 from nesyformal.engines.boolean import solver_for
 from nesyformal.errors import Undecided
 from nesyformal.networks.stochastic import StochasticNetwork
-from nesyformal.search._derived import search_derived
+from nesyformal.search.dispatch import search_derived
 from nesyformal.search.finite.hunt import shapes_of
 from nesyformal.theory import Claim
 
